@@ -1,0 +1,1 @@
+"""Beamwright turns records into sentences that state exactly their facts."""

@@ -1,0 +1,3 @@
+from beamwright.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Recipes over the public API."""

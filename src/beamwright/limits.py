@@ -1,0 +1,7 @@
+"""Sizes past which input is refused. docs/formats.md lists them."""
+
+MAX_FACTS = 100
+MAX_VALUE_CHARACTERS = 1_000
+MAX_TEXT_CHARACTERS = 10_000
+MAX_BEAM = 100
+MAX_TOKENS = 2_000

@@ -1,0 +1,1 @@
+"""Tokens, placeholders and casing."""
