@@ -1,0 +1,95 @@
+"""Candidate texts and their references, laid out flat so that a metric is a few array operations."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from beamwright.errors import InputError
+from beamwright.limits import MAX_TEXT_PAIRS
+
+Tokeniser = Callable[[Any], Iterable[Hashable]]
+
+
+class Tokens(NamedTuple):
+    ids: np.ndarray  # (tokens of all texts,)
+    lengths: np.ndarray  # (texts,)
+
+
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Every range(start, start + size), joined."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+
+
+class Pools:
+    """A pool is one set of references, never empty, and the candidates that are scored against it.
+
+    `texts` holds each pool's references and then its candidates; the arrays hold indices into it. A pair is a
+    candidate with one of its references. `weights` says how many records a pool stands for in corpus frequencies.
+    """
+
+    def __init__(
+        self,
+        candidates: Sequence[Sequence[Any]],
+        references: Sequence[Sequence[Any]],
+        weights: Sequence[int] | None = None,
+    ) -> None:
+        self.groups = list(zip(candidates, references, strict=True))
+        self.texts = [text for own, wanted in self.groups for text in (*wanted, *own)]
+        self.weights = np.ones(len(references)) if weights is None else np.array(weights, dtype=float)
+        self.reference_counts = np.array([len(wanted) for wanted in references], dtype=int)  # (pools,)
+        sizes = self.reference_counts + np.array([len(own) for own in candidates], dtype=int)
+        self.first_text = np.cumsum(sizes) - sizes  # (pools,)
+        self.pool = np.repeat(np.arange(len(sizes)), sizes)  # (texts,)
+        self.place = np.arange(len(self.texts)) - self.first_text[self.pool]  # (texts,), counted within the pool
+        self.is_reference = self.place < self.reference_counts[self.pool]
+        self.candidates = np.flatnonzero(~self.is_reference)
+        self.pair_counts = self.reference_counts[self.pool] * ~self.is_reference  # (texts,)
+        self.first_pair = np.cumsum(self.pair_counts) - self.pair_counts  # (texts,)
+        if (pairs := self.pair_counts.sum()) > MAX_TEXT_PAIRS:
+            raise InputError(f"{pairs:,} pairs of an output and a reference to score; the limit is {MAX_TEXT_PAIRS:,}")
+        self._tokens: dict[Tokeniser, Tokens] = {}
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The candidate and the reference of every pair, in the order of the candidates."""
+        sizes = self.pair_counts[self.candidates]
+        return np.repeat(self.candidates, sizes), ranges(self.first_text[self.pool[self.candidates]], sizes)
+
+    def over_references(self, operation: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """Reduce a value per pair to a value per candidate."""
+        return operation.reduceat(values, self.first_pair[self.candidates])
+
+    def best_pairs(self, costs: np.ndarray) -> np.ndarray:
+        """Each candidate's first pair among those of the least cost."""
+        least = np.repeat(self.over_references(np.minimum, costs), self.pair_counts[self.candidates])
+        return self.over_references(np.minimum, np.where(costs == least, np.arange(len(costs)), len(costs)))
+
+    def tokens(self, tokeniser: Tokeniser) -> Tokens:
+        """All texts as token numbers. Metrics that share a tokeniser share the work."""
+        if tokeniser not in self._tokens:
+            numbers: dict[Hashable, int] = defaultdict(count().__next__)
+            ids, ends = array("i"), [0]
+            for text in self.texts:
+                ids.extend(map(numbers.__getitem__, tokeniser(text)))
+                ends.append(len(ids))
+            self._tokens[tokeniser] = Tokens(np.asarray(ids), np.diff(ends))
+        return self._tokens[tokeniser]
+
+    def parts(self, pairs: int) -> Iterator["Pools"]:
+        """The same candidates in the same order, about `pairs` pairs at a time, for metrics without corpus counts."""
+        part, size = [], 0
+        for own, wanted in self.groups:
+            step = pairs // len(wanted) + 1
+            for start in range(0, len(own), step):
+                part.append((own[start : start + step], wanted))
+                size += len(part[-1][0]) * len(wanted)
+                if size >= pairs:
+                    yield Pools(*zip(*part, strict=True))
+                    part, size = [], 0
+        if part:
+            yield Pools(*zip(*part, strict=True))
