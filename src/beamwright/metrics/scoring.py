@@ -1,6 +1,6 @@
 """The metrics by name: scores of a corpus, and of each candidate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,11 +48,12 @@ def metric_names(names: Sequence[str] | str) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def checked_references(count: int, references: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    """The references of `count` outputs, without the blank ones. A bare string is a record's only reference."""
-    if count != len(references):
-        raise InputError(f"{count:,} outputs but references for {len(references):,} records")
-    if not count:
+def checked_references(systems: Sequence[Sized], references: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+    """One set of references for each output of the systems, without the blank ones. A bare string is a set of one."""
+    for outputs in systems:
+        if len(outputs) != len(references):
+            raise InputError(f"{len(outputs):,} outputs but references for {len(references):,} records")
+    if not len(references):
         raise InputError("there are no outputs to score")
     kept = [tuple(filter(str.strip, [texts] if isinstance(texts, str) else texts)) for texts in references]
     if () in kept:
@@ -61,15 +62,13 @@ def checked_references(count: int, references: Sequence[Sequence[str]]) -> list[
 
 
 def output_statistics(
-    systems: Sequence[Sequence[str]], references: Sequence[Sequence[str]], metrics: dict[str, Metric]
+    systems: Sequence[Sequence[str]], references: Sequence[tuple[str, ...]], metrics: dict[str, Metric]
 ) -> dict[str, np.ndarray]:
     """(systems, records, k) for each metric. Nothing is counted twice: neither equal references nor equal outputs."""
-    for outputs in systems:
-        checked = checked_references(len(outputs), references)
     records: dict[tuple[str, ...], list[int]] = {}
-    for record, texts in enumerate(checked):
+    for record, texts in enumerate(references):
         records.setdefault(texts, []).append(record)
-    candidates, rows, taken = [], [[0] * len(checked) for _ in systems], 0
+    candidates, rows, taken = [], [[0] * len(references) for _ in systems], 0
     for members in records.values():
         row_of: dict[str, int] = {}
         for outputs, own_rows in zip(systems, rows, strict=True):
@@ -86,10 +85,11 @@ def evaluate(
 ) -> dict[str, float]:
     """Corpus scores of one output per record against that record's references, under the E2E challenge's rules."""
     names = metric_names(metrics)
-    statistics = output_statistics([outputs], references, {name: METRICS[name] for name in names if name in METRICS})
+    checked = checked_references([outputs], references)
+    statistics = output_statistics([outputs], checked, {name: METRICS[name] for name in names if name in METRICS})
     scores = {name: float(METRICS[name].score(rows[0].sum(axis=0))) for name, rows in statistics.items()}
     if "meteor" in names:
-        scores["meteor"] = meteor(outputs, checked_references(len(outputs), references))[0]
+        scores["meteor"] = meteor(outputs, checked)[0]
     return {name: scores[name] for name in names}
 
 
@@ -101,7 +101,7 @@ def sentence_scores(
     Give all records in one call: NIST and CIDEr weigh an n-gram by its rarity among all their references.
     """
     (name,) = metric_names([metric])
-    references = checked_references(len(candidates), references)
+    references = checked_references([candidates], references)
     if not any(map(len, candidates)):
         scores = np.zeros(0)
     elif name == "meteor":
