@@ -25,6 +25,11 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
 
 
+def check_pairs(pairs: int) -> None:
+    if pairs > MAX_TEXT_PAIRS:
+        raise InputError(f"{pairs:,} pairs of an output and a reference to score; the limit is {MAX_TEXT_PAIRS:,}")
+
+
 class Pools:
     """A pool is one set of references, never empty, and the candidates that are scored against it.
 
@@ -50,8 +55,7 @@ class Pools:
         self.candidates = np.flatnonzero(~self.is_reference)
         self.pair_counts = self.reference_counts[self.pool] * ~self.is_reference  # (texts,)
         self.first_pair = np.cumsum(self.pair_counts) - self.pair_counts  # (texts,)
-        if (pairs := self.pair_counts.sum()) > MAX_TEXT_PAIRS:
-            raise InputError(f"{pairs:,} pairs of an output and a reference to score; the limit is {MAX_TEXT_PAIRS:,}")
+        check_pairs(self.pair_counts.sum())
         self._tokens: dict[Tokeniser, Tokens] = {}
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 from beamwright.errors import InputError
 from beamwright.metrics import bleu, chrf, cider, nist, rouge, ter
 from beamwright.metrics.meteor import meteor
-from beamwright.metrics.pools import Pools
+from beamwright.metrics.pools import Pools, check_pairs
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def checked_references(systems: Sequence[Sized], references: Sequence[Sequence[s
             raise InputError(f"{len(outputs):,} outputs but references for {len(references):,} records")
     if not len(references):
         raise InputError("there are no outputs to score")
+    check_pairs(sum(1 if isinstance(texts, str) else len(texts) for texts in references))
     kept = [tuple(filter(str.strip, [texts] if isinstance(texts, str) else texts)) for texts in references]
     if () in kept:
         raise InputError(f"record {kept.index(()) + 1} has no reference text")
