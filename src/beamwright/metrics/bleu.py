@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from beamwright.metrics.ngrams import count_ngrams, ngram_totals, ratio
-from beamwright.metrics.pools import Pools, Tokeniser
+from beamwright.metrics.pools import Pools, Tokeniser, whole_word
 from beamwright.metrics.tokens import mteval_tokens
 
 ORDERS = 4
@@ -46,4 +46,4 @@ def sentence_bleu(
     candidates: Sequence[Sequence[Hashable]], references: Sequence[Sequence[Hashable]], smooth: bool = False
 ) -> np.ndarray:
     """BLEU, from 0 to 100, of each list of tokens (words or ids) against one set of references."""
-    return score(statistics(Pools([candidates], [references]), tuple), smooth, effective_order=smooth)
+    return score(statistics(Pools([candidates], [references]), whole_word), smooth, effective_order=smooth)

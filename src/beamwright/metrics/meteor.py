@@ -13,10 +13,10 @@ def meteor(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> tuple
     if not shutil.which("java"):
         raise InputError("METEOR needs Java, and there is no java on the PATH")
 
-    def lines(groups: Sequence[Sequence[str]]) -> dict[int, list[str]]:
+    def lines(groups: Sequence[Sequence[str]], blank: str) -> dict[int, list[str]]:
         # The program takes one request a line, with | between fields, and these tokens hold neither.
-        # It fails on an empty last field, so a text without words goes as a full stop, which no other text holds.
-        return {n: [" ".join(treebank_tokens(text)) or "." for text in texts] for n, texts in enumerate(groups)}
+        # It fails on an empty last field, so a text without words goes as a mark that matches nothing.
+        return {n: [" ".join(treebank_tokens(text)) or blank for text in texts] for n, texts in enumerate(groups)}
 
-    corpus, sentences = module.Meteor().compute_score(lines(references), lines([[text] for text in outputs]))
+    corpus, sentences = module.Meteor().compute_score(lines(references, "."), lines([[text] for text in outputs], ","))
     return 100 * corpus, [100 * score for score in sentences]

@@ -6,7 +6,7 @@ import numpy as np
 
 from beamwright.metrics.pools import Pools, Tokens, ranges
 
-_PART = 1 << 19  # Array elements worked on at once, which bounds memory.
+_PART = 1 << 17  # Array elements worked on at once, which bounds memory.
 
 
 def _changes(values: np.ndarray) -> np.ndarray:
@@ -59,8 +59,8 @@ def count_ngrams(pools: Pools, tokens: Tokens, orders: int) -> Iterator[Counts]:
     """Yield orders 0, 1, ... for the n-grams that start with some of the tokens, then again for the next tokens."""
     ends = np.cumsum(tokens.lengths)
     vocabulary = int(tokens.ids.max(initial=0)) + 1
-    parts = len(tokens.ids) // _PART + 1
-    part_of = tokens.ids % parts
+    parts = min(len(tokens.ids) // _PART + 1, 256)
+    part_of = (tokens.ids % parts).astype(np.uint8)
     for part in range(parts):
         position = np.flatnonzero(part_of == part)
         text = np.searchsorted(ends, position, side="right")

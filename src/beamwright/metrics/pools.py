@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -12,12 +12,16 @@ import numpy as np
 from beamwright.errors import InputError
 from beamwright.limits import MAX_TEXT_PAIRS
 
-Tokeniser = Callable[[Any], Iterable[Hashable]]
+Tokeniser = Callable[[Any], Iterable[Hashable]]  # Splits one word. Each distinct word is split only once.
 
 
 class Tokens(NamedTuple):
     ids: np.ndarray  # (tokens of all texts,)
     lengths: np.ndarray  # (texts,)
+
+
+def whole_word(word: Hashable) -> tuple[Hashable]:
+    return (word,)
 
 
 def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -74,14 +78,17 @@ class Pools:
         return self.over_references(np.minimum, np.where(costs == least, np.arange(len(costs)), len(costs)))
 
     def tokens(self, tokeniser: Tokeniser) -> Tokens:
-        """All texts as token numbers. Metrics that share a tokeniser share the work."""
+        """All texts (strings, or lists of words) as token numbers. Metrics that share a tokeniser share the work."""
         if tokeniser not in self._tokens:
             numbers: dict[Hashable, int] = defaultdict(count().__next__)
-            ids, ends = array("i"), [0]
-            for text in self.texts:
-                ids.extend(map(numbers.__getitem__, tokeniser(text)))
-                ends.append(len(ids))
-            self._tokens[tokeniser] = Tokens(np.asarray(ids), np.diff(ends))
+
+            @cache
+            def packed(word: Hashable) -> bytes:
+                return array("i", [numbers[token] for token in tokeniser(word)]).tobytes()
+
+            texts = [b"".join(map(packed, text.split() if isinstance(text, str) else text)) for text in self.texts]
+            ids = np.frombuffer(b"".join(texts), dtype=np.intc)
+            self._tokens[tokeniser] = Tokens(ids, np.array(list(map(len, texts))) // ids.itemsize)
         return self._tokens[tokeniser]
 
     def parts(self, pairs: int) -> Iterator["Pools"]:

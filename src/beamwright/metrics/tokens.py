@@ -1,8 +1,6 @@
 """The tokens that published scores are counted on. They belong to the metrics and never follow the models' own."""
 
 import unicodedata
-from functools import lru_cache
-from itertools import chain
 
 import regex
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -28,22 +26,15 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-# Neither tokeniser looks across a space, so each distinct word is split only once.
-@lru_cache(maxsize=1 << 17)
-def _mteval_word(word: str) -> tuple[str, ...]:
-    return tuple(_mteval(_STANDS_ALONE.sub(r" \1 ", composed(word).lower())).split())
-
-
-@lru_cache(maxsize=1 << 17)
-def _treebank_word(word: str) -> tuple[str, ...]:
-    return tuple(_TREEBANK_TOKEN.findall(_STANDS_ALONE.sub(r" \1 ", composed(word).lower().replace("’", "'"))))
+def _spaced(text: str) -> str:
+    return text.lower() if text.isascii() else _STANDS_ALONE.sub(r" \1 ", composed(text).lower())
 
 
 def mteval_tokens(text: str) -> list[str]:
     """Lower-cased mteval-v13a tokens, for BLEU and NIST."""
-    return list(chain.from_iterable(map(_mteval_word, text.split())))
+    return _mteval(_spaced(text)).split()
 
 
 def treebank_tokens(text: str) -> list[str]:
     """Lower-cased tokens after the Penn Treebank's, without punctuation, for ROUGE-L, CIDEr and METEOR."""
-    return list(chain.from_iterable(map(_treebank_word, text.split())))
+    return _TREEBANK_TOKEN.findall(_spaced(text).replace("’", "'"))
