@@ -6,3 +6,9 @@ MAX_TEXT_CHARACTERS = 10_000
 MAX_BEAM = 100
 MAX_TOKENS = 2_000
 MAX_TEXT_PAIRS = 20_000_000  # Of an output and a reference, in one scoring.
+
+# A table may hold columns that are never spoken, so reading allows far more than a record may say.
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_LINE_CHARACTERS = 10_000_000
+MAX_COLUMNS = 20_000  # Also the values in one row, with lists and nested objects spread out.
+MAX_NESTING = 10

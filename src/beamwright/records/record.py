@@ -1,10 +1,13 @@
 """The one record type, and the row of input that carries it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 ASKED = "?"  # The value of a slot that is named without one, as in ?request(near).
+
+_BRACKET = re.compile(r"[][]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +19,12 @@ class Fact:
     subject: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.slot}[{self.value}]" if self.subject is None else f"{self.subject} | {self.slot} | {self.value}"
+        if self.subject is not None:
+            return f"{self.subject} | {self.slot} | {self.value}"
+        slot = _quoted(self.slot) if re.search(r"""[][=;,|]|^["']""", self.slot) else self.slot
+        bracketed = f"[{self.value}]"
+        fits = closing_bracket(bracketed, 0) == len(bracketed) - 1
+        return slot + bracketed if fits else f"{slot}={_quoted(self.value)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +35,8 @@ class Record:
     act: str | None = None
 
     def __str__(self) -> str:
-        facts = ", ".join(map(str, self.facts))
+        separator = " && " if any(fact.subject is not None for fact in self.facts) else ", "
+        facts = separator.join(map(str, self.facts))
         return facts if self.act is None else f"{self.act}({facts})"
 
 
@@ -44,3 +53,17 @@ class Row:
 def slot_key(slot: str) -> str:
     """What is left of a slot's name when case, spacing and underscores do not count."""
     return "".join(slot.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def closing_bracket(text: str, opening: int) -> int | None:
+    """Where the square bracket at `opening` closes, if it does."""
+    depth = 0
+    for bracket in _BRACKET.finditer(text, opening):
+        depth += 1 if bracket[0] == "[" else -1
+        if depth == 0:
+            return bracket.start()
+    return None
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
