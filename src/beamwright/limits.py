@@ -12,3 +12,5 @@ MAX_CELL_CHARACTERS = 1_000_000
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_COLUMNS = 20_000  # Also the values in one row, with lists and nested objects spread out.
 MAX_NESTING = 10
+MAX_JSON_VALUE_CHARACTERS = 100_000_000
+MAX_WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
