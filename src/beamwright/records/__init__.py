@@ -5,10 +5,12 @@ from beamwright.records.parse import parse_record
 from beamwright.records.read import as_rows, read_rows
 from beamwright.records.record import ASKED, Fact, Record, Row, slot_key
 from beamwright.records.rows import as_row, group_references
+from beamwright.records.write import WRITABLE, write_rows
 
 __all__ = [
     "ASKED",
     "CORPORA",
+    "WRITABLE",
     "Fact",
     "Record",
     "Row",
@@ -21,4 +23,5 @@ __all__ = [
     "parse_record",
     "read_rows",
     "slot_key",
+    "write_rows",
 ]

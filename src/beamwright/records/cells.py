@@ -12,6 +12,8 @@ from typing import Any
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS, MAX_NESTING
 
+_SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+
 
 def plain(cell: Any) -> Any:
     """The cell in Python's own types, with None for every kind of missing value."""
@@ -89,7 +91,7 @@ def named_values(name: str, cell: Any, depth: int = 0) -> Iterator[tuple[str, st
     elif not isinstance(cell, str) and isinstance(cell, Mapping):
         for key, item in cell.items():
             yield from named_values(f"{name}.{key}", item, depth + 1)
-    elif text := cell_text(cell).strip():
+    elif (text := cell_text(cell).strip()) and text not in _SPREADSHEET_ERRORS:
         yield name, text
 
 

@@ -120,6 +120,8 @@ def _roles(names: tuple[str, ...], text_column: str | None) -> _Roles:
 def _triples_record(cell: Any) -> Record:
     if not isinstance(cell, list):
         return parse_record(cell_text(cell))
+    if not 0 < len(cell) <= MAX_COLUMNS:
+        raise InputError(f"a row needs from 1 to {MAX_COLUMNS:,} triples; this one has {len(cell):,}")
     return Record(tuple(_triple(plain(item)) for item in cell))
 
 

@@ -29,14 +29,36 @@ def xml_entries(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         raise InputError(f"{path}:{error.position[0]}: not well-formed XML ({error})") from None
     except DefusedXmlException:
         raise InputError(f"{path}: XML that declares entities is not read") from None
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{path}: {error}: save it as UTF-8") from None
 
 
-def json_columns(numbered: Mapping[str, Any]) -> dict[str, Any]:
+def distinct_xml_files(folder: Path) -> list[Path]:
+    """A folder's XML files in order, less any that only repeats another, as the 2017 test files do."""
+    contents: dict[Path, set[int]] = {}
+    for path in sorted(folder.rglob("[!.]*.xml")):
+        held = {
+            hash((*entry["triples"], text)) for _, entry in xml_entries(path) for text in ["", *entry["references"]]
+        }
+        if not any(held <= other for other in contents.values()):
+            contents = {file: other for file, other in contents.items() if not other < held} | {path: held}
+    return list(contents)
+
+
+def is_json_entry(item: Any) -> bool:
+    inner = next(iter(item.values())) if isinstance(item, dict) and len(item) == 1 else None
+    return isinstance(inner, dict) and "modifiedtripleset" in inner
+
+
+def json_columns(numbered: Mapping[str, Any], place: str) -> dict[str, Any]:
     """The columns of one item of the JSON form, which is {"1": entry}."""
     (entry,) = numbered.values()
-    triples = [(triple["subject"], triple["property"], triple["object"]) for triple in entry["modifiedtripleset"]]
-    texts = [(lex.get("lang"), lex["lex"]) for lex in entry.get("lexicalisations", [])]
-    return _columns(entry.get("category"), triples, texts)
+    try:
+        triples = [(triple["subject"], triple["property"], triple["object"]) for triple in entry["modifiedtripleset"]]
+        texts = [(lex.get("lang"), lex["lex"]) for lex in entry.get("lexicalisations", [])]
+        return _columns(entry.get("category"), triples, texts)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{place}: not a WebNLG entry ({error!r})") from None
 
 
 def _xml_columns(entry: Element) -> dict[str, Any]:
