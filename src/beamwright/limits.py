@@ -5,6 +5,8 @@ MAX_VALUE_CHARACTERS = 1_000
 MAX_TEXT_CHARACTERS = 10_000
 MAX_BEAM = 100
 MAX_TOKENS = 2_000
+MAX_PROMPT_TOKENS = 32_768  # For a pretrained model that states no limit of its own.
+MAX_SCORED_CHARACTERS = 100_000
 MAX_TEXT_PAIRS = 20_000_000  # Of an output and a reference, in one scoring.
 
 # A table may hold columns that are never spoken, so reading allows far more than a record may say.
