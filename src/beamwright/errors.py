@@ -7,6 +7,10 @@ from types import ModuleType
 class InputError(ValueError):
     """Bad input or options. The message is one line that names the cause and, where there is one, the place."""
 
+    @classmethod
+    def at(cls, place: str, cause: str) -> "InputError":
+        return cls(f"{place}: {cause}" if place else cause)
+
 
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""

@@ -4,6 +4,11 @@ import sys
 
 import typer
 
+from beamwright.cli.check import check
+from beamwright.cli.compare import compare, tally
+from beamwright.cli.evaluate import evaluate
+from beamwright.cli.generate import generate
+from beamwright.cli.train import train
 from beamwright.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +18,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(generate)
+app.command()(train)
+app.command()(check)
+app.command()(evaluate)
+app.command()(compare)
+app.command()(tally)
 
 
 def main() -> None:

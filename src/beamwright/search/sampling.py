@@ -30,7 +30,7 @@ def sample(tree: Tree, count: int, top_k: int, top_p: float = 1.0, min_p: float 
     return leaves.reshape(-1, count)
 
 
-def _scramble(state: Ints) -> Ints:
+def _scramble(state: np.ndarray) -> np.ndarray:
     """One SplitMix64 step. NumPy's generators cannot advance thousands of separate streams in one call."""
     state = state + np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -38,5 +38,5 @@ def _scramble(state: Ints) -> Ints:
     return state ^ (state >> np.uint64(31))
 
 
-def _uniform(state: Ints) -> Floats:
+def _uniform(state: np.ndarray) -> Floats:
     return (state >> np.uint64(11)) / 2.0**53

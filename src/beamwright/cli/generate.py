@@ -1,0 +1,113 @@
+"""`beamwright generate`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, with_generation_options
+from beamwright.errors import InputError
+
+if TYPE_CHECKING:
+    from beamwright.generator.jobs import Job
+
+_ESCAPES = str.maketrans(
+    {"\n": r"\n", "\r": r"\r", "\t": r"\t"} | dict.fromkeys("\v\f\x1c\x1d\x1e\x85\u2028\u2029", r"\n")
+)
+
+
+@with_generation_options
+def generate(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RECORD | FILE | -]...", help="With none, standard input, or a prompt at a terminal."),
+    ] = None,
+    model: Model = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .txt file, or a table that keeps the input's columns. A rerun resumes."),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if any text is unfaithful or states facts plainly.")
+    ] = False,
+    ignore: Ignore = None,
+    text_column: TextColumn = None,
+    device: Device = None,
+    *,
+    options: dict[str, Any],
+) -> None:
+    """Write a text for each record."""
+    from beamwright.cli.inputs import argument_rows, check_output
+
+    check_output(output, inputs or (), [".txt"])
+    from beamwright.generator.generator import Generator
+    from beamwright.generator.jobs import accepted
+
+    generator = Generator.load(model, device=device)
+    if not inputs and sys.stdin.isatty():
+        if output or strict:
+            raise InputError("--output and --strict need records: name them, or a file")
+        from beamwright.cli.interactive import converse
+
+        return converse(generator, names(ignore), options)
+    tally = Counter[str]()
+    with accepted(generator, argument_rows(inputs or ["-"], text_column), names(ignore), options) as job:
+        _write(job, output, tally)
+    _report(tally, job.size)
+    if strict and (tally["plain"] or tally["unfaithful"]):
+        raise typer.Exit(1)
+
+
+def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
+    import json
+
+    from beamwright.files import replacing
+    from beamwright.generator.jobs import with_columns
+    from beamwright.records import write_rows
+
+    if output is None:
+        sys.stdout.writelines(map(_line, _counted(job.results(), job.size, tally, not sys.stdout.isatty())))
+        return
+    journal = job.journal(output)
+    for _ in _counted(job.journalled_results(journal), job.size, tally, True):
+        pass
+    with journal.open("rb") as lines:
+        if output.suffix.lower() == ".txt":
+            with replacing(output) as scratch, scratch.open("w", encoding="utf-8") as file:
+                file.writelines(map(_line, map(json.loads, lines)))
+        else:
+            write_rows(output, map(with_columns, job.rows(), map(json.loads, lines)))
+    journal.unlink()
+
+
+def _line(columns: dict[str, Any]) -> str:
+    return "\t".join(text.translate(_ESCAPES) for text in (columns["text"], *columns.get("alternatives", ()))) + "\n"
+
+
+def _counted(results: Iterable[dict[str, Any]], size: int, tally: Counter[str], bar: bool) -> Iterator[dict[str, Any]]:
+    from beamwright.progress import progress_bar
+
+    with progress_bar("Generating", size, bar) as advance:
+        for columns in results:
+            tally[columns["way"]] += 1
+            tally["cut"] += columns["fact_check"].startswith("cut")
+            tally["unfaithful"] += not columns["faithful"]
+            advance(1)
+            yield columns
+
+
+def _report(tally: Counter[str], size: int) -> None:
+    from beamwright.progress import console
+
+    notes = {
+        "cut": "were cut at the length limit",
+        "unfaithful": "failed the fact check",
+        "split": "were put together from parts of the record",
+        "plain": "state facts plainly, because no sentence for them passed the fact check",
+    }
+    for kind, note in notes.items():
+        if tally[kind]:
+            console.print(f"{tally[kind]:,} of {size:,} texts {note}")

@@ -1,0 +1,35 @@
+"""Arguments that may be a record, a file, a corpus or standard input."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from beamwright.errors import InputError
+from beamwright.records import CORPORA, WRITABLE, Row, as_row, load_rows, read_rows
+
+
+def argument_rows(arguments: Sequence[str], text_column: str | None = None) -> Iterator[Row]:
+    for number, argument in enumerate(arguments, 1):
+        if argument == "-" or os.path.exists(argument):  # noqa: PTH110 (Path.exists raises on a long record)
+            yield from read_rows(argument, text_column)
+        elif argument.partition(":")[0] in CORPORA:
+            yield from load_rows(argument, "test")
+        elif re.fullmatch(r"[^\[(|{]*(\.\w+|/[^\])]*)", argument):
+            raise InputError(f"{argument}: no such file")
+        else:
+            yield as_row(argument, f"record {number}")
+
+
+def check_output(output: Path | None, arguments: Sequence[str], suffixes: Sequence[str] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    if output is None:
+        return
+    if output.suffix.lower() not in (known := [*suffixes, *sorted(WRITABLE)]):
+        raise InputError(f"cannot write {output}: its name must end in one of {', '.join(known)}")
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(
+            f"cannot write {output}: {'it is a folder' if output.is_dir() else 'its folder does not exist'}"
+        )
+    if output.exists() and any(os.path.exists(name) and output.samefile(name) for name in arguments):  # noqa: PTH110
+        raise InputError(f"cannot write {output}: it is also an input")

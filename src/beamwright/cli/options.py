@@ -1,0 +1,69 @@
+"""The options that every command which generates text takes."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from beamwright.errors import InputError
+
+Model = Annotated[
+    str | None, typer.Option("--model", "-m", metavar="DIR", help="A model folder. Default: the bundled E2E model.")
+]
+Device = Annotated[str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: cuda if there is one.")]
+Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN,...", help="Columns to leave unspoken.")]
+TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the texts.")]
+
+_GENERATION: dict[str, tuple[Any, str | None, str]] = {
+    "effort": (str, "fast|normal|best", "A preset for steered search; other options override it."),
+    "search": (str, "NAME", "steered (the default), beam, greedy, best-first or sample."),
+    "beam": (int, "K", "The beam's size; for best-first and sample, the tokens tried after each prefix."),
+    "n_best": (int, "N", "Give the N best distinct texts."),
+    "max_tokens": (int, "N", "Cut texts at this length."),
+    "length_exponent": (float, "A", "Divide log-probabilities by length to this power."),
+    "margin": (float, "X", "Drop hypotheses that score this far below the beam's best."),
+    "ranker": (str, "NAME", "facts, slots, none, or a ranker that was trained for the model."),
+    "keywords": (Path, "FILE", "Placeholders and keywords for the ranker 'slots'."),
+    "order": (str, "NAME", "How the ranker's scores count: total, quartile, threshold or penalty."),
+    "penalty": (float, "X", "The weight of the ranker's score in the order 'penalty'."),
+    "steps": (str, "N,...", "The steps at which to steer, from 0."),
+    "horizon": (int, "N", "Stop roll-outs after this many tokens."),
+    "final": (bool, None, "Whether the ranker also makes the final choice."),
+    "keep_rollouts": (bool, None, "Whether finished roll-outs are candidates for the final choice."),
+    "greedy_first": (bool, None, "Search only where the greedy text fails the fact check."),
+    "consensus": (int, "N", "Among the best-ranked texts, choose the one that agrees most with N samples."),
+    "overgenerate": (int, "N", "How many texts best-first and sample find before reranking."),
+    "queue_limit": (int, "N", "Best-first stops when its queue passes this size."),
+    "top_p": (float, "P", "Sample from the likeliest tokens that hold this much probability."),
+    "seed": (int, "N", "Draw other samples."),
+    "fallback": (bool, None, "If no text passes the fact check: search wider, split, then state facts plainly."),
+}
+
+
+def names(values: Iterable[str] | None) -> list[str]:
+    """The items of an option that may be repeated or hold commas."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def with_generation_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command all the options of generation; it receives those that were given as `options`."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        options = {name: value for name in _GENERATION if (value := arguments.pop(name)) is not None}
+        if "steps" in options:
+            options["steps"] = names([options["steps"]])
+            if not all(map(str.isdecimal, options["steps"])):
+                raise InputError("--steps takes whole numbers, as in --steps 5,10,15")
+        command(**arguments, options=options)
+
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+    for name, (kind, metavar, text) in _GENERATION.items():
+        annotation = Annotated[kind | None, typer.Option(metavar=metavar, help=text)]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -1,0 +1,104 @@
+"""Model folders: a manifest, and a subfolder for each part that it names.
+
+A part is written under a new name, and replacing the manifest is the one step that switches to it. So a save that is
+killed at any point leaves the earlier model whole.
+"""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from beamwright.errors import InputError
+from beamwright.files import replacing
+
+FORMAT = 1
+MANIFEST = "beamwright.json"
+BUNDLED = Path(__file__).parents[1] / "bundled" / "e2e"
+_Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+
+
+class Part(BaseModel):
+    folder: _Name
+    files: dict[_Name, str]  # SHA-256
+
+
+class _Versioned(BaseModel):
+    format: int = FORMAT
+
+
+class Manifest(_Versioned):
+    kind: str
+    options: dict[str, Any] = {}  # what `tune` chose
+    parts: dict[str, Part] = {}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder}: {f'not a model folder: it has no {MANIFEST}' if folder.exists() else 'no such model'}"
+        )
+    content = (folder / MANIFEST).read_bytes()
+    try:
+        if (version := _Versioned.model_validate_json(content).format) > FORMAT:
+            raise InputError(
+                f"{folder}: saved by a newer Beamwright (format {version}; this one reads {FORMAT}): upgrade"
+            )
+        return Manifest.model_validate_json(content)
+    except ValidationError as error:
+        raise InputError(f"{folder / MANIFEST}: damaged: {error.errors()[0]['msg']}") from None
+
+
+def open_part(folder: Path, manifest: Manifest, name: str) -> Path:
+    """The subfolder of a part whose files are all as they were saved."""
+    if name not in manifest.parts:
+        raise InputError(f"{folder}: the model has no {name}")
+    part = manifest.parts[name]
+    for file, digest in part.files.items():
+        path = folder / part.folder / file
+        if not path.is_file() or _digest(path) != digest:
+            raise InputError(f"{path}: the model is damaged: this file is {'changed' if path.exists() else 'missing'}")
+    return folder / part.folder
+
+
+def write_part(folder: Path, name: str, write: Callable[[Path], None]) -> Part:
+    """The part is no part of the model until a manifest that names it is committed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+        (fresh := Path(scratch) / name).mkdir()
+        write(fresh)
+        files = {path.name: _digest(path) for path in sorted(fresh.iterdir())}
+        target = folder / f"{name}-{hashlib.sha256(str(files).encode()).hexdigest()[:12]}"
+        target.mkdir(exist_ok=True)
+        for file in files:
+            (fresh / file).chmod(target.stat().st_mode & 0o666)  # safetensors writes for the owner alone.
+            (fresh / file).replace(target / file)
+    return Part(folder=target.name, files=files)
+
+
+def commit(folder: Path, manifest: Manifest) -> None:
+    """Switch to `manifest`, then delete the parts that only the earlier one named."""
+    try:
+        earlier = {part.folder for part in read_manifest(folder).parts.values()}
+    except InputError:
+        earlier = set()
+    with replacing(folder / MANIFEST) as scratch:
+        scratch.write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+    for name in earlier - {part.folder for part in manifest.parts.values()}:
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def check_free(folder: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: this is a file, and a model is a folder")
+    if (folder / MANIFEST).exists() and not overwrite:
+        raise InputError(f"{folder}: a model is already there; choose another folder, or overwrite it with --overwrite")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

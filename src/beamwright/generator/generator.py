@@ -1,0 +1,157 @@
+"""The generator: a model, and the searches that turn records into texts with it."""
+
+import os
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeVar
+
+from beamwright.errors import InputError
+from beamwright.generator import folder as folders
+from beamwright.generator.fallback import Attempt, faithfully
+from beamwright.generator.options import Options, resolve
+from beamwright.generator.planning import as_ranker, make_plan, rows_per_record
+from beamwright.generator.recurrent_voice import RecurrentVoice
+from beamwright.generator.result import Candidate, Result
+from beamwright.generator.voice import Voice
+from beamwright.limits import MAX_TEXT_CHARACTERS
+from beamwright.metrics.slot_errors import SlotKeywords
+from beamwright.rankers.slots import slot_error_ranker
+from beamwright.rankers.verdict import Verdict
+from beamwright.records import Record, Row, as_rows, slot_key
+from beamwright.search import Found, Hypothesis, Ranker, search
+from beamwright.text.schema import DEFAULT_ACT, Frame
+from beamwright.training import default_device
+
+CHUNK = 2048  # records held at a time
+T = TypeVar("T")
+
+
+class Generator:
+    def __init__(self, voice: Voice, tuned: dict[str, Any] | None = None, folder: Path | None = None) -> None:
+        self.voice, self.tuned, self.folder = voice, tuned or {}, folder
+
+    @classmethod
+    def load(cls, model: str | os.PathLike[str] | None = None, *, device: str | None = None) -> "Generator":
+        """Open a model folder, or the bundled E2E model."""
+        folder = folders.BUNDLED if model is None else Path(model)
+        manifest = folders.read_manifest(folder)
+        voice = RecurrentVoice.load(folders.open_part(folder, manifest, "model"), device or default_device())
+        return cls(voice, manifest.options, folder)
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        folder = Path(folder)
+        folders.check_free(folder, overwrite)
+        part = folders.write_part(folder, "model", self.voice.save)
+        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.tuned, parts={"model": part}))
+        self.folder = folder
+
+    def generate(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> list[Result]:
+        """One result per record, in order.
+
+        `records` holds dicts, MR strings or Records, or is a data frame or a file's Path. `ignore` names columns to
+        leave unspoken. The other options are those of `Options`.
+        """
+        return list(self.stream(records, ignore=ignore, **options))
+
+    def stream(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> Iterator[Result]:
+        """`generate`, lazily and in constant memory."""
+        settings = self.options(**options)
+        frames = (self.frame(row, ignore) for row in as_rows(records))
+        return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings))
+
+    def check(self, records: Any, texts: Iterable[str], *, ignore: Collection[str] = ()) -> list[Verdict]:
+        """The fact check of anyone's texts, one for each record."""
+        rows, texts = list(as_rows(records)), [texts] if isinstance(texts, str) else list(texts)
+        if len(rows) != len(texts):
+            raise InputError(f"there are {len(rows)} records but {len(texts)} texts")
+        for row, text in zip(rows, texts, strict=True):
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise InputError.at(
+                    row.place, f"the text has {len(text)} characters; the limit is {MAX_TEXT_CHARACTERS}"
+                )
+        pairs = zip(chunks((self.frame(row, ignore) for row in rows), 512), chunks(texts, 512), strict=True)
+        return [verdict for chunk in pairs for verdict in self.voice.check(*chunk)]
+
+    def options(self, **given: Any) -> Options:
+        return resolve(given, self.tuned)
+
+    def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
+        """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
+        record = row.record
+        if ignored := {slot_key(name) for name in ignore}:
+            record = Record(tuple(fact for fact in record.facts if slot_key(fact.slot) not in ignored), record.act)
+        return self.voice.schema.frame(record, row.place)
+
+    def speak(self, frames: Sequence[Frame], options: Options) -> list[Result]:
+        """A record with nothing to say gets an empty text, so that outputs stay aligned with rows."""
+        silent = [not frame.items and frame.act == DEFAULT_ACT for frame in frames]
+        frames = [frame for frame, skip in zip(frames, silent, strict=True) if not skip]
+        if options.fallback:
+            results = iter(faithfully(self.voice, self._attempt, frames, options))
+        else:
+            results = (Result(attempt.candidates) for attempt in self._attempt(frames, options))
+        return [Result((Candidate("", Verdict()),)) if skip else next(results) for skip in silent]
+
+    def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
+        """One search of one batch, with no fallback: the prefix tree and every candidate."""
+        policy = self.voice.policy(options.length_exponent)
+        plan = make_plan(options, self._ranker(frames, options), policy, self.voice.max_tokens)
+        problem = self.voice.problem(frames)
+        return search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
+
+    def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
+        """As many frames at a time as `search` should take."""
+        return chunks(frames, max(1, self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)))
+
+    def _ranker(self, frames: Sequence[Frame], options: Options) -> Ranker | None:
+        if callable(options.ranker):
+            return as_ranker(options.ranker)
+        if options.ranker == "slots":
+            if not (options.keywords and isinstance(self.voice, RecurrentVoice)):
+                raise InputError("the ranker 'slots' needs a keyword file, and a model that writes placeholders")
+            return slot_error_ranker(SlotKeywords.read(options.keywords), self.voice.template)
+        if options.ranker not in ("facts", "none"):
+            raise InputError(f"unknown ranker '{options.ranker}'")
+        return self.voice.fact_ranker(frames) if options.ranker == "facts" else None
+
+    def _attempt(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+        if not options.greedy_first:
+            return self._searched(frames, options)
+        attempts = self._searched(frames, Options(search="greedy", max_tokens=options.max_tokens))
+        flawed = [
+            at for at, one in enumerate(attempts) if not one.passes or one.candidates[0].verdict.having("repeated")
+        ]
+        for at, attempt in zip(flawed, self._searched([frames[at] for at in flawed], options), strict=True):
+            attempts[at] = attempt
+        return attempts
+
+    def _searched(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+        """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
+        shape: Callable[[Frame], Hashable] = self.voice.shape
+        if options.ranker not in ("facts", "slots", "none"):
+            shape = attrgetter("record")
+        shapes = list(map(shape, frames))
+        distinct = dict(zip(shapes, frames, strict=True))
+        found: dict[Hashable, list[Hypothesis]] = {}
+        for batch in self.batches(sorted(distinct, key=lambda key: len(distinct[key].items)), options):
+            found |= zip(
+                batch, self.search([distinct[key] for key in batch], options).best(options.n_best), strict=True
+            )
+        pairs = [
+            (frame, hypothesis.tokens) for frame, key in zip(frames, shapes, strict=True) for hypothesis in found[key]
+        ]
+        realised = (one for chunk in chunks(pairs, 1024) for one in self.voice.realise(*zip(*chunk, strict=True)))
+        attempts = []
+        for key in shapes:
+            texts = list(zip(found[key], realised, strict=False))
+            candidates = (Candidate(r.text, r.verdict, h.score, tuple(h.tokens), h.cut) for h, r in texts)
+            attempts.append(Attempt(tuple(candidates), texts[0][1].garbled))
+        return attempts
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])

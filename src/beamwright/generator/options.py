@@ -1,0 +1,115 @@
+"""The options of generation: their defaults, their presets, and which search each belongs to."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from beamwright.errors import InputError
+from beamwright.limits import MAX_BEAM, MAX_TOKENS
+
+
+class Options(BaseModel):
+    """docs/generating.md explains each."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    search: Literal["steered", "beam", "greedy", "best-first", "sample"] = "steered"
+    effort: Literal["fast", "normal", "best"] = "normal"
+    beam: int = Field(3, ge=1, le=MAX_BEAM)
+    n_best: int = Field(1, ge=1, le=MAX_BEAM)
+    max_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
+    length_exponent: float | None = Field(None, ge=0, le=5)
+    margin: float | None = Field(None, gt=0)
+    ranker: str | Callable[..., Any] = "none"
+    keywords: Path | None = None
+    order: Literal["total", "quartile", "threshold", "penalty"] = "total"
+    penalty: float = Field(10.0, ge=0)
+    steps: tuple[Annotated[int, Field(ge=0)], ...] = (5, 10, 15, 20)
+    horizon: int | None = Field(None, ge=1)
+    final: bool = True
+    keep_rollouts: bool = True
+    greedy_first: bool = False
+    consensus: int = Field(0, ge=0, le=1024)
+    overgenerate: int = Field(20, ge=1, le=1000)
+    queue_limit: int = Field(10_000, ge=1, le=1_000_000)
+    top_p: float = Field(1.0, gt=0, le=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    fallback: bool = False
+
+
+EFFORTS: dict[str, dict[str, Any]] = {
+    "fast": {"greedy_first": True},
+    "normal": {},
+    "best": {"beam": 5, "consensus": 128},
+}
+_OVERGENERATING = {"beam": 10, "ranker": "facts", "order": "penalty"}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "steered": {"ranker": "facts", "fallback": True},
+    "beam": {"beam": 10},
+    "greedy": {},
+    "best-first": _OVERGENERATING,
+    "sample": _OVERGENERATING,
+}
+_ALWAYS = {"search", "effort", "max_tokens", "fallback"}
+_RANKING = {"beam", "n_best", "ranker", "keywords", "order", "penalty", "consensus", "seed"}
+_BEAMS = _RANKING | {"length_exponent", "margin"}
+_USED = {
+    "steered": _BEAMS | {"steps", "horizon", "final", "keep_rollouts", "greedy_first"},
+    "beam": _BEAMS,
+    "greedy": set(),
+    "best-first": _RANKING | {"overgenerate", "queue_limit"},
+    "sample": _RANKING | {"overgenerate", "top_p"},
+}
+
+
+def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any]) -> Options:
+    """What is given overrides the effort's preset, then what was tuned for the model, then the search's defaults."""
+    given = {name: value for name, value in given.items() if value is not None}
+    asked = _validated(given)
+    values = dict(_DEFAULTS[asked.search])
+    if "keywords" in given:
+        values["ranker"] = "slots"
+    if "penalty" in given:
+        values["order"] = "penalty"
+    if asked.search == "steered":
+        preset = EFFORTS[asked.effort]
+        values |= {**tuned, **preset} if asked.effort == "best" else {**preset, **tuned}
+        if given.get("ranker", values["ranker"]) != "facts":  # These would overrule the user's own ranker.
+            values |= {"fallback": False, "greedy_first": False}
+        if asked.n_best > 1:
+            values["greedy_first"] = False
+        if not asked.final:
+            values |= {"consensus": 0, "keep_rollouts": False}
+    options = _validated(values | given)
+    for name in given:
+        if reason := _without_effect(name, options):
+            raise InputError(f"the option '{name}' has no effect {reason}")
+    return options
+
+
+def _without_effect(name: str, options: Options) -> str | None:
+    value = getattr(options, name)
+    if name not in _ALWAYS | _USED[options.search] and (name, value) not in (("n_best", 1), ("beam", 1)):
+        return f"with the search '{options.search}'"
+    if name in ("order", "penalty") and options.ranker == "none":
+        return "without a ranker"
+    if name == "penalty" and options.order != "penalty":
+        return f"with the order '{options.order}'"
+    if name == "keywords" and options.ranker != "slots":
+        return "without the ranker 'slots'"
+    if name == "seed" and not options.consensus and options.search != "sample":
+        return "without sampling or consensus"
+    if name == "consensus" and value and not options.final:
+        return "without a final choice"
+    return None
+
+
+def _validated(values: Mapping[str, Any]) -> Options:
+    try:
+        return Options(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "there is no such option" if first["type"] == "extra_forbidden" else first["msg"].lower()
+        raise InputError(f"the option '{first['loc'][0]}': {cause}") from None

@@ -1,0 +1,130 @@
+"""A small recurrent model that writes templates, with its learned fact checker."""
+
+import zlib
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter
+from safetensors.torch import load_file, save_file
+
+from beamwright.generator.voice import Realised
+from beamwright.layers import padded
+from beamwright.models.recurrent import Network, RecurrentDecoder
+from beamwright.models.sclstm import SCLSTM
+from beamwright.models.seq2seq import Seq2Seq
+from beamwright.rankers.facts import FactChecker, Lexicon, Reading
+from beamwright.rankers.verdict import Verdict
+from beamwright.search import KeepSlots, Policy, Problem, Ranker, judging_once
+from beamwright.text.alignment import align
+from beamwright.text.schema import Frame, Schema
+from beamwright.text.surface import Surface
+from beamwright.text.tokens import END, Vocabulary, is_placeholder
+
+ARCHITECTURES: dict[str, type[Seq2Seq] | type[SCLSTM]] = {"seq2seq": Seq2Seq, "sclstm": SCLSTM}
+LENGTH_EXPONENT = 0.65
+
+
+@dataclass
+class Description:
+    """All of a model but its tensors."""
+
+    arch: str
+    sizes: dict[str, Any]
+    max_tokens: int
+    schema: Schema
+    surface: Surface
+    lexicon: Lexicon
+    words: list[str]  # the unknown word, the end token, the placeholders, then the rest
+    features: list[str]
+
+
+class RecurrentVoice:
+    kind = "recurrent"
+    batch_rows = 120_000
+
+    def __init__(self, description: Description, checker: FactChecker) -> None:
+        self.description, self.checker = description, checker
+        self.schema, self.surface, self.max_tokens = description.schema, description.surface, description.max_tokens
+        self.words, self.features = checker.words, Vocabulary(description.features)
+        self.network: Network = ARCHITECTURES[description.arch](self.features, len(self.words), **description.sizes)
+        self._placeholders = sum(map(is_placeholder, self.words.entries[END + 1 :]))
+
+    @classmethod
+    def load(cls, folder: Path, device: str) -> "RecurrentVoice":
+        description = TypeAdapter(Description).validate_json((folder / "description.json").read_bytes())
+        with torch.random.fork_rng([]):  # Building a network draws random numbers, which are the caller's.
+            voice = cls(description, FactChecker(Vocabulary(description.words), description.lexicon))
+        tensors = load_file(folder / "weights.safetensors")
+        voice.checker.known_pairs = tensors.pop("known_pairs").numpy().cumsum(dtype=np.int64)
+        voice._networks().load_state_dict(tensors)
+        voice._networks().to(device).eval()
+        return voice
+
+    def save(self, folder: Path) -> None:
+        (folder / "description.json").write_bytes(TypeAdapter(Description).dump_json(self.description))
+        tensors = {name: tensor.half().cpu() for name, tensor in self._networks().state_dict().items()}
+        gaps = torch.from_numpy(np.diff(self.checker.known_pairs, prepend=0)).int()
+        save_file(tensors | {"known_pairs": gaps}, folder / "weights.safetensors")
+
+    def round_weights(self) -> None:
+        """Weights are stored in half precision: make this model the one that will be loaded."""
+        self._networks().half().float().eval()
+
+    def _networks(self) -> torch.nn.Module:
+        return torch.nn.ModuleDict({"generator": self.network, "checker": self.checker.listener})
+
+    def policy(self, length_exponent: float | None) -> Policy:
+        return KeepSlots(LENGTH_EXPONENT if length_exponent is None else length_exponent)
+
+    def shape(self, frame: Frame) -> Hashable:
+        return frame.shape()
+
+    def fits(self, frame: Frame) -> bool:
+        return all(
+            item.placeholder in self.words.ids
+            if item.placeholder
+            else item.subject or (item.slot, item.value) in self.checker.label_ids
+            for item in frame.items
+        )
+
+    def feature_ids(self, frame: Frame, flawed: bool = False) -> list[list[int]]:
+        return [self.features.encode(bag) for bag in self.network.features(frame, flawed)]
+
+    def inputs(self, bags: Sequence[list[list[int]]]) -> torch.Tensor:
+        """[records, act and facts, features]."""
+        most = max(map(len, bags))
+        rows = [bag for record in bags for bag in (*record, *[[]] * (most - len(record)))]
+        return padded(rows, next(self.network.parameters()).device).view(len(bags), most, -1)
+
+    def problem(self, frames: Sequence[Frame]) -> Problem:
+        banned = np.ones((len(frames), END + 1 + self._placeholders), bool)
+        for row, frame in zip(banned, frames, strict=True):
+            row[self.words.encode(frame.fillers)] = False
+        banned[:, 0], banned[:, END] = True, False
+        return Problem(
+            RecurrentDecoder(self.network, self.inputs([self.feature_ids(frame) for frame in frames]), banned),
+            [frame.record for frame in frames],
+            [zlib.crc32(repr(frame.shape()).encode()) for frame in frames],
+            lambda source, tokens: self.surface.realise(self.template(tokens), frames[source].fillers),
+        )
+
+    def template(self, tokens: Sequence[int]) -> list[str]:
+        return [self.words.entries[token] for token in tokens if token > END]
+
+    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
+        return judging_once(Reading(self.checker, frames))
+
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
+        texts = [
+            self.surface.realise(self.template(ids), frame.fillers) for frame, ids in zip(frames, tokens, strict=True)
+        ]
+        garbled = self.checker.garbled(padded(tokens, fill=-1).numpy()).tolist()
+        return list(map(Realised, texts, Reading(self.checker, frames).verdicts(tokens), garbled))
+
+    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]:
+        templates = [align(self.schema, frame, text).template() for frame, text in zip(frames, texts, strict=True)]
+        return self.checker.check(frames, templates)

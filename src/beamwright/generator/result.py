@@ -1,0 +1,47 @@
+"""What generation gives back."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from beamwright.rankers.verdict import Verdict
+
+Way = Literal["search", "wider", "split", "plain"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    verdict: Verdict
+    score: float | None = None  # the search's; None for a text put together from parts
+    tokens: tuple[int, ...] = ()
+    cut: bool = False  # stopped at the length limit
+
+
+@dataclass(frozen=True)
+class Result:
+    """A record's best texts, and the way that led to them: the search, a wider one, a split record, or plain facts."""
+
+    candidates: tuple[Candidate, ...]
+    way: Way = "search"
+
+    @property
+    def text(self) -> str:
+        return self.candidates[0].text
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.candidates[0].verdict
+
+    @property
+    def cut(self) -> bool:
+        return self.candidates[0].cut
+
+    @property
+    def faithful(self) -> bool:
+        return self.verdict.faithful and not self.cut
+
+    def columns(self) -> dict[str, Any]:
+        """What an output table adds to a row."""
+        check = f"cut at the length limit; {self.verdict}".removesuffix("; ok") if self.cut else str(self.verdict)
+        others = {"alternatives": [other.text for other in self.candidates[1:]]} if len(self.candidates) > 1 else {}
+        return {"text": self.text, "faithful": self.faithful, "fact_check": check, "way": self.way, **others}

@@ -1,0 +1,49 @@
+"""What the generator asks of a kind of model."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from beamwright.rankers.verdict import Verdict
+from beamwright.search import Policy, Problem, Ranker
+from beamwright.text.schema import Frame, Schema
+from beamwright.text.surface import Surface
+
+
+class Realised(NamedTuple):
+    text: str
+    verdict: Verdict
+    garbled: bool = False  # the model was forced off its ground, so the text may be no sentence
+
+
+class Voice(Protocol):
+    """A model with its way from records to tokens and back, and its fact check."""
+
+    kind: str  # what a model folder calls it
+    schema: Schema
+    surface: Surface
+    max_tokens: int
+    batch_rows: int  # about how many of the model's rows one batch of searches may compute
+
+    def policy(self, length_exponent: float | None) -> Policy:
+        """With None, the model's own way of counting length."""
+
+    def shape(self, frame: Frame) -> Hashable:
+        """Frames of equal shape get the same tokens and the same scores from the fact ranker."""
+
+    def fits(self, frame: Frame) -> bool:
+        """False if no text of this model can state the whole frame."""
+
+    def problem(self, frames: Sequence[Frame]) -> Problem:
+        """Its inputs are the frames' records."""
+
+    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
+        """0 for a flawless text, less 1 for each false or missing fact, less a half or so for each lesser flaw."""
+
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
+        """The text and the verdict for one token list per frame."""
+
+    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]: ...
+
+    def save(self, folder: Path) -> None:
+        """Write into an empty folder."""

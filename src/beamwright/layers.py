@@ -1,0 +1,36 @@
+"""The few operations for which PyTorch's default CPU kernels are slow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """At inference, large fp32 products go through oneDNN, which is twice as fast as the default on AMD processors."""
+    if x.numel() < 2048 or torch.is_grad_enabled() or not x.is_cpu or torch.is_autocast_enabled("cpu") or not _ONEDNN:
+        return functional.linear(x, weight, bias)
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+def tanh(x: Tensor) -> Tensor:
+    """Five times as fast as torch.tanh on AMD processors."""
+    return (2 * x).sigmoid() * 2 - 1
+
+
+def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
+    """[batch, time, width], with one mask for all times: drawing a mask is as dear as a layer."""
+    return x * functional.dropout(x.new_ones(len(x), 1, x.shape[2]), rate) if training and rate else x
+
+
+def padded(rows: Sequence[Sequence[int]], device: torch.device | str = "cpu", fill: int = 0) -> Tensor:
+    """[rows, longest]."""
+    table = np.full((len(rows), max(1, *map(len, rows))), fill)
+    for line, row in zip(table, rows, strict=True):
+        line[: len(row)] = row
+    return torch.from_numpy(table).to(device)
+
+
+_ONEDNN = torch.backends.mkldnn.is_available()

@@ -1,0 +1,148 @@
+"""Learning the fact checker from a model's training pairs."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from beamwright.layers import padded
+from beamwright.rankers.facts import FactChecker, Lexicon, bare
+from beamwright.rankers.listener import ListenerWithPrior
+from beamwright.rankers.verdict import Verdict
+from beamwright.text.alignment import Aligned
+from beamwright.text.mentions import phrase
+from beamwright.text.schema import ENTITY, Schema, placeholder_kind
+from beamwright.text.tokens import END, Vocabulary, to_tokens
+from beamwright.training import Run, Schedule, fit
+
+
+class Heard(NamedTuple):
+    """A training example for the listener."""
+
+    tokens: list[int]
+    labels: list[int]
+    context: list[int]
+
+
+def value_words(pairs: Sequence[tuple[set[str], set[str]]]) -> set[str]:
+    """From (words of a text, words of its values): the words that texts use only when a value holds them."""
+    used, backed, held = Counter[str](), Counter[str](), Counter[str]()
+    for text, values in pairs:
+        used.update(text)
+        held.update(values)
+        backed.update(text & values)
+    return {
+        word
+        for word, count in backed.items()
+        if word[0].isalpha() and count >= 0.9 * used[word] and held[word] < 0.6 * len(pairs)
+    }
+
+
+def learn_lexicon(schema: Schema, examples: Sequence[Aligned]) -> Lexicon:
+    labels = [
+        (key, value)
+        for key, slot in schema.slots.items()
+        if key != ENTITY
+        for value in sorted(slot.worded | slot.familiar)
+    ]
+    pairs = []
+    facts, numbers = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    said, again = Counter[str](), Counter[str]()
+    for example in examples:
+        items = example.frame.items
+        values = {bare(word) for item in items for word in phrase(f"{item.fact.value} {item.fact.subject or ''}")}
+        words = set(map(bare, example.text.words))
+        pairs.append((words, values))
+        keys = {key for item in items for key in (item.slot, f"{item.slot}={item.value}")}
+        facts.update(keys)
+        left = {bare(word) for word in example.words(example.spans).words if word[0].isdecimal()}
+        for key in keys if left else ():
+            numbers[key].update(left)
+        for name, spans in example.spans.items():
+            said[placeholder_kind(name)] += 1
+            again[placeholder_kind(name)] += len(spans) > 1
+    habitual = {
+        key: {n for n, count in found.items() if count >= max(3, 0.4 * facts[key])} for key, found in numbers.items()
+    }
+    # A word met once or twice may be an ordinary one that happened to be in a value.
+    often = Counter(word for words, _ in pairs for word in words)
+    return Lexicon(
+        labels,
+        guarded={word for word in value_words(pairs) if often[word] >= 5},
+        habitual={key: found for key, found in habitual.items() if found},
+        repeatable={kind for kind in said if again[kind] >= 0.04 * said[kind]},
+    )
+
+
+def train_checker(
+    schema: Schema, words: Vocabulary, examples: Sequence[Aligned], valid: Sequence[Aligned], run: Run
+) -> FactChecker:
+    torch.manual_seed(run.seed)
+    checker = FactChecker(words, learn_lexicon(schema, examples))
+    if not checker.lexicon.labels:
+        return checker
+    acts = Vocabulary(["", *schema.acts])
+
+    def heard(example: Aligned, in_words: float, generator: random.Random) -> Heard:
+        """The model copies a familiar value, but other texts say it, or a wrong one, in words: show both ways."""
+        items = example.frame.items
+        worded = [item for item in items if not item.placeholder or (item.value and generator.random() < in_words)]
+        copied = example.frame.fillers.keys() - {item.placeholder for item in worded}
+        return Heard(
+            [*words.encode(to_tokens(example.words(copied))), END],
+            [checker.label_ids[key] for item in worded if (key := (item.slot, item.value)) in checker.label_ids],
+            [*acts.encode([example.frame.act]), *(len(acts) + at for at in words.encode(sorted(copied)))],
+        )
+
+    def loss(batch: list[Heard]) -> Tensor:
+        labels = np.zeros((len(batch), len(checker.label_slots)), np.float32)
+        for row, example in zip(labels, batch, strict=True):
+            row[example.labels] = 1
+        tokens = padded([example.tokens for example in batch], run.device, -1)
+        context = padded([example.context for example in batch], run.device)
+        return network.loss(tokens, torch.from_numpy(labels).to(run.device), context)
+
+    generator, small = random.Random(run.seed), len(examples) < 2000
+    variants = [[heard(example, share, generator) for example in examples] for share in (0.3, 0.9)]
+    network = ListenerWithPrior(checker.listener, len(acts) + len(words), word_dropout=0.1 if small else 0.02)
+    epochs = min(60, max(1, round(min(170_000, 2000 * len(examples) ** 0.45) / len(examples))))
+    fit(
+        "checker",
+        network,
+        loss,
+        lambda generator: [generator.choice(pair) for pair in zip(*variants, strict=True)],
+        [heard(example, 0.5, generator) for example in valid if not small],  # A few examples pick an epoch by chance.
+        Schedule(epochs, 16 if small else 64, 4e-3, weight_decay=0.1, bf16=True),
+        run,
+        length=lambda example: len(example.tokens),
+    )
+    _mark_implied(checker, examples[:10_000])
+    return checker
+
+
+def _mark_implied(checker: FactChecker, examples: Sequence[Aligned]) -> None:
+    """A value that all records of an act share (type[laptop]) gives the listener nothing to tell apart."""
+    given, acts = defaultdict[tuple[str, str], Counter[str]](Counter), Counter[str]()
+    missed = Counter[tuple[str, str]]()
+    for example, verdict in zip(examples, check_all(checker, examples), strict=True):
+        acts[example.frame.act] += 1
+        for item, (_, status) in zip(example.frame.items, verdict.facts, strict=True):
+            given[item.slot, item.value][example.frame.act] += 1
+            missed[item.slot, item.value] += status == "missing"
+    for label in checker.lexicon.labels:
+        count = given[label].total()
+        if count and count >= 0.9 * sum(acts[act] for act in given[label]) and missed[label] > 0.2 * count:
+            checker.lexicon.unchecked.add(label)
+
+
+def check_all(checker: FactChecker, examples: Sequence[Aligned]) -> list[Verdict]:
+    chunks = (examples[start : start + 1024] for start in range(0, len(examples), 1024))
+    return [
+        verdict
+        for chunk in chunks
+        for verdict in checker.check([example.frame for example in chunk], [example.template() for example in chunk])
+    ]
