@@ -35,7 +35,8 @@ def test_longest_value_first_and_lists_in_any_order():
 
 
 def test_template_of_a_finished_sentence():
-    assert PROTOCOL.template("Aromi welcomes kids.", act("name=aromi")) == "SLOT_NAME welcomes kid -s"
+    assert PROTOCOL.template("Aromi welcomes kids.", act("name=Aromi")) == "SLOT_NAME welcomes kid -s"
+    assert PROTOCOL.template("पता 20/1, कटरा है।", act("address=20/1, कटरा")) == "पता SLOT_ADDRESS है"
 
 
 def test_relexicalise_fills_in_order_and_leaves_the_surplus():

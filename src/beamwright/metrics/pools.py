@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beamwright.errors import InputError
-from beamwright.limits import MAX_TEXT_PAIRS
+from beamwright.limits import MAX_SCORED_CHARACTERS, MAX_TEXT_PAIRS
 
 Tokeniser = Callable[[Any], Iterable[Hashable]]  # Splits one word. Each distinct word is split only once.
 
@@ -49,6 +49,8 @@ class Pools:
     ) -> None:
         self.groups = list(zip(candidates, references, strict=True))
         self.texts = [text for own, wanted in self.groups for text in (*wanted, *own)]
+        if (longest := max(map(len, self.texts), default=0)) > MAX_SCORED_CHARACTERS:
+            raise InputError(f"a text to score may have {MAX_SCORED_CHARACTERS:,} characters; one has {longest:,}")
         self.weights = np.ones(len(references)) if weights is None else np.array(weights, dtype=float)
         self.reference_counts = np.array([len(wanted) for wanted in references], dtype=int)  # (pools,)
         sizes = self.reference_counts + np.array([len(own) for own in candidates], dtype=int)

@@ -6,7 +6,7 @@ A template is a normalised text with SLOT_NAME and the like in place of the reco
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 from pathlib import Path
@@ -91,9 +91,17 @@ class Protocol:
         text = " ".join(text.replace("'s", " 's").split())
         return _SPACE_IN_NUMBER.sub(lambda number: number[0].replace(" ", ""), text)
 
+    def normalised(self, record: Record) -> Record:
+        """The record with its values normalised, for values that have capitals or punctuation, as Hindi addresses do.
+
+        The published protocol matches values as written, and so never finds these in a normalised text.
+        """
+        facts = (f if special_value(f.value) else replace(f, value=self.normalise(f.value)) for f in record.facts)
+        return Record(tuple(facts), record.act)
+
     def template(self, sentence: str, record: Record) -> str:
         """The template of a finished sentence, such as a generator prints."""
-        return delexicalise(self.normalise(sentence.rstrip(" \n.?!।")), record)
+        return delexicalise(self.normalise(sentence.rstrip(" \n.?!।")), self.normalised(record))
 
     def relexicalise(self, template: str, record: Record) -> str:
         """Fill the placeholders, in the record's order where a slot repeats. Those too many stay as they are."""
@@ -113,7 +121,10 @@ class Scorer:
         for row, act in zip(rows, self._acts, strict=True):
             if not row.references:
                 raise InputError(f"{row.place or row.record}: no reference text")
-            self._templates.setdefault(act, []).extend(self._corpus_template(text, row) for text in row.references)
+            # The cell as written: a space after the final " ." keeps that stop, in 213 of the tv test set's texts.
+            cell = row.columns.get("ref")
+            texts = [cell] if isinstance(cell, str) and row.references == (cell.strip(),) else row.references
+            self._templates.setdefault(act, []).extend(self._corpus_template(text, row) for text in texts)
 
     def _corpus_template(self, text: str, row: Row) -> str:
         return delexicalise(self.protocol.normalise(text), row.record)
@@ -134,7 +145,7 @@ class Scorer:
         return [[first[act]] for act in self._acts]
 
     def score(self, templates: Sequence[Sequence[str]], only: Sequence[int] | None = None) -> dict[str, float]:
-        """Score each row's templates, best first: `bleu` (0 to 1) and ERR (per cent) over all, `top1_*` over the first."""
+        """BLEU (0 to 1) and ERR (per cent) over all of each row's templates, and `top1_*` over its first."""
         if len(templates) != len(self.rows):
             raise InputError(f"templates for {len(templates):,} rows but references for {len(self.rows):,}")
         chosen = self._chosen(only)

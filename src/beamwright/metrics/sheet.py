@@ -1,14 +1,18 @@
 """A blind sheet on which people judge two systems' fluency, hallucination and repetition, and its tally."""
 
 import hashlib
+import json
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from beamwright.errors import InputError
+from beamwright.files import replacing
 from beamwright.metrics.significance import permutation_test
+from beamwright.records import Record, read_rows, write_rows
 
 FLUENCY = "more fluent (1, 2 or same)"
 FAULTS = {
@@ -40,6 +44,38 @@ def blind_sheet(
     return rows, key
 
 
+def write_sheet(
+    path: Path,
+    records: Sequence[Record],
+    a: Sequence[str],
+    b: Sequence[str],
+    names: tuple[str, str],
+    items: int,
+    seed: int,
+) -> Path:
+    """Write a new sheet and, beside it, its key, whose path is returned."""
+    key_path = path.with_suffix(".key.json")
+    for existing in filter(Path.exists, (path, key_path)):
+        raise InputError(f"{existing} exists, and people's judgements may depend on it: choose another name")
+    if not all(record.facts or record.act for record in records):
+        raise InputError("judges need the records to see what a text adds: give --refs a table or a corpus")
+    rows, key = blind_sheet(list(map(str, records)), a, b, items, seed)
+    write_rows(path, rows)
+    with replacing(key_path) as scratch:
+        scratch.write_text(json.dumps({"a": names[0], "b": names[1], "text 1": key}, indent=1) + "\n")
+    return key_path
+
+
+def tally_sheets(sheets: Sequence[Path], key_path: Path) -> tuple[tuple[str, str], dict[str, dict[str, float]]]:
+    """The two systems' names, and the tally of the sheets."""
+    try:
+        key = json.loads(key_path.read_bytes())
+        names, sides = (key["a"], key["b"]), dict(key["text 1"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{key_path} is not the key of a sheet") from None
+    return names, tally(((row.place, row.columns) for sheet in sheets for row in read_rows(sheet)), sides)
+
+
 def _answer(place: str, row: Mapping[str, Any], column: str, meanings: Mapping[str, Any]) -> Any:
     if column not in row:
         raise InputError(f"{place}: there is no column {column!r}")
@@ -60,7 +96,7 @@ def tally(rows: Iterable[tuple[str, Mapping[str, Any]]], key: Mapping[str, str])
         item = str(row.get("item") or "").strip()
         if item not in key:
             raise InputError(f"{place}: the key has no item {item[:40]!r}; was it written with this sheet?")
-        answers = {"more_fluent": _answer(place, row, FLUENCY, _PREFERENCES) or (None, None)}
+        answers: dict[str, Any] = {"more_fluent": _answer(place, row, FLUENCY, _PREFERENCES) or (None, None)}
         for fault, columns in FAULTS.items():
             answers[fault] = tuple(_answer(place, row, column, _VERDICTS) for column in columns)
             if answers[fault].count(None) == 1:

@@ -11,7 +11,7 @@ from beamwright.metrics.tokens import composed
 
 
 def _fewest_edits(words: list[str], references: list[list[str]]) -> int:
-    # A shift keeps the bag of words, so the bags' difference bounds the edits and spares hopeless references the search.
+    # A shift keeps the bag of words, so the bags' difference bounds the edits and rules out most references.
     bag = Counter(words)
     bounds = [(max(len(words), len(wanted)) - (bag & Counter(wanted)).total(), wanted) for wanted in references]
     fewest = len(words) + len(references[0])

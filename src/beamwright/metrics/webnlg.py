@@ -12,13 +12,34 @@ from beamwright.metrics import bleu
 from beamwright.metrics.scoring import Metric, checked_references, output_statistics
 from beamwright.metrics.significance import TRIALS, Comparison, permutation_test
 from beamwright.metrics.tokens import composed
+from beamwright.records import Row
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _REFERENCES = 3
+_SEEN = {
+    "Airport",
+    "Astronaut",
+    "Building",
+    "City",
+    "ComicsCharacter",
+    "Food",
+    "Monument",
+    "SportsTeam",
+    "University",
+    "WrittenWork",
+}
+
+
+def seen_entries(rows: Sequence[Row]) -> list[bool] | None:
+    """Which rows are of a category in the 2017 training data. None unless all are triples with a category."""
+    if all("category" in row.columns and any(fact.subject for fact in row.record.facts) for row in rows):
+        return [str(row.columns["category"]) in _SEEN for row in rows]
+    return None
 
 
 def webnlg_tokens(text: str) -> list[str]:
-    return _TOKEN.findall(anyascii(composed(text)).lower())
+    # The organisers' table of ASCII forms differs from anyascii's in one character of the 2017 texts.
+    return _TOKEN.findall(anyascii(composed(text).replace("→", "-")).lower())
 
 
 _BLEU = Metric(partial(bleu.statistics, tokeniser=webnlg_tokens), partial(bleu.score, smooth=False))
