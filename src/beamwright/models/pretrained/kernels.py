@@ -1,0 +1,250 @@
+"""The arithmetic of a transformer on a CPU. Widths are multiples of LANES.
+
+Each row's sums are taken in one fixed order, so a row's result does not depend on the others or on the threads.
+"""
+
+import numpy as np
+from numba import njit, prange
+from numpy import ndarray
+
+from beamwright.models.pretrained.simd import (
+    LANES,
+    VectorType,
+    as_floats,
+    dot,
+    largest,
+    load,
+    maximum,
+    prefetch,
+    splat,
+    store,
+    total,
+    two_to_the,
+)
+
+kernel = njit(cache=True, parallel=True, nogil=True, error_model="numpy")
+part = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+
+STORE, ADD, MULTIPLY, RELU, SILU, GELU, GELU_TANH = range(7)  # What `multiply` does with a product.
+TILE = 6  # rows whose sums stay in registers
+ROW_BLOCK = 64 * TILE  # rows whose inputs stay in the cache
+QUERY_BLOCK = 32
+
+
+@part
+def _exp(x: VectorType) -> VectorType:
+    x = 0 - maximum(0 - maximum(x, -80), -80)
+    whole = (x * 1.442695041 + 12582912) - 12582912  # Adding 1.5 * 2**23 rounds.
+    r = x - whole * 0.693359375 + whole * 2.12194440e-4
+    series = 1 + r * (1 + r * (0.49999994 + r * (0.16666521 + r * (0.04166839 + r * (0.00836871 + r * 0.00138146)))))
+    return series * two_to_the(whole)
+
+
+@part
+def _activate(x: VectorType, kind: int) -> VectorType:
+    if kind == RELU:
+        return maximum(x, 0)
+    if kind == GELU:  # Abramowitz and Stegun, 7.1.26
+        size = maximum(x, 0 - x)
+        t = 1 / (1 + 0.231641888 * size)
+        tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))
+        return maximum(x, 0) - 0.5 * size * tail * _exp(-0.5 * x * x)
+    return x / (1 + _exp(0 - x if kind == SILU else x * (-1.595769122 - 0.071354816 * x * x)))
+
+
+@kernel
+def multiply(x: ndarray, ranges: ndarray, weights: ndarray, columns: ndarray, out: ndarray, finish: int) -> None:
+    """out [rows, outputs] from x [rows, inputs] and weights [outputs / LANES, inputs / group, LANES * group].
+
+    A row's true inputs are `x * ranges[row, 0] + ranges[row, 1]`. `columns` holds each output's scale, the sum of its
+    weights, and its bias.
+    """
+    rows, panels = len(x), len(weights)
+    for task in prange(panels * -(-rows // ROW_BLOCK)):
+        block, panel = divmod(np.int64(task), panels)
+        for row in range(block * ROW_BLOCK, min(rows, (block + 1) * ROW_BLOCK), TILE):
+            _multiply_tile(x, ranges, weights, columns, out, finish, row, panel)
+
+
+@part
+def _multiply_tile(
+    x: ndarray, ranges: ndarray, weights: ndarray, columns: ndarray, out: ndarray, finish: int, row: int, panel: int
+) -> None:
+    (rows, inputs), outputs, group = x.shape, out.shape[1], 4 // x.itemsize
+    first, last = row * inputs, (rows - 1) * inputs  # A tile that overhangs repeats the last row.
+    x1, x2, x3 = min(first + inputs, last), min(first + 2 * inputs, last), min(first + 3 * inputs, last)
+    x4, x5 = min(first + 4 * inputs, last), min(first + 5 * inputs, last)
+    height, start = min(TILE, rows - row), panel * inputs * LANES
+    for at in range(row * outputs + panel * LANES, (row + height) * outputs, outputs):
+        for line in range(0, LANES, 16):
+            prefetch(out, at + line)
+    ahead = start + inputs * LANES + row // TILE % 4 * 16 * group  # Four tiles between them fetch the next panel.
+    s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
+    for k in range(0, inputs, group):
+        at = start + k * LANES
+        prefetch(weights, ahead + k * LANES)
+        s0, s1 = dot(s0, x, first + k, weights, at), dot(s1, x, x1 + k, weights, at)
+        s2, s3 = dot(s2, x, x2 + k, weights, at), dot(s3, x, x3 + k, weights, at)
+        s4, s5 = dot(s4, x, x4 + k, weights, at), dot(s5, x, x5 + k, weights, at)
+    sums, column = (s0, s1, s2, s3, s4, s5), panel * LANES
+    for r in range(row, row + height):
+        y = as_floats(sums[r - row], weights) * load(columns, column) * ranges[r, 0]
+        y += load(columns, outputs + column) * ranges[r, 1] + load(columns, 2 * outputs + column)
+        at = r * outputs + column
+        if finish == ADD:
+            y += load(out, at)
+        elif finish == MULTIPLY:
+            y *= load(out, at)
+        elif finish != STORE:
+            y = _activate(y, finish)
+        store(out, at, y)
+
+
+@kernel
+def narrow(x: ndarray, out: ndarray, ranges: ndarray) -> None:
+    """Round x to BF16, or spread each row over the values of uint8 such that zero stays exact."""
+    width = x.shape[1]
+    for row in prange(len(x)):
+        start, step, zero = np.int64(row) * width, 1.0, 0.0
+        if out.itemsize == 1:
+            above = below = splat(0)
+            for at in range(start, start + width, LANES):
+                above, below = maximum(above, load(x, at)), maximum(below, 0 - load(x, at))
+            step = max((largest(above) + largest(below)) / 253.99, 1e-30)
+            zero = np.ceil(largest(below) / step)
+        ranges[row, 0], ranges[row, 1] = step, -zero * step
+        for at in range(start, start + width, LANES):
+            store(out, at, load(x, at) * (1 / step) + zero)
+
+
+@kernel
+def normalise(x: ndarray, gain: ndarray, bias: ndarray, epsilon: float, centre: bool, out: ndarray) -> None:
+    width = x.shape[1]
+    for row in prange(len(x)):
+        start, sums, squares = np.int64(row) * width, splat(0), splat(0)
+        for at in range(start, start + width, LANES):
+            sums += load(x, at)
+        mean = total(sums) / width if centre else 0.0
+        for at in range(start, start + width, LANES):
+            squares += (load(x, at) - mean) * (load(x, at) - mean)
+        scale = 1 / np.sqrt(total(squares) / width + epsilon)
+        for at in range(0, width, LANES):
+            store(out, start + at, (load(x, start + at) - mean) * scale * load(gain, at) + load(bias, at))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def rotate(x: ndarray, heads: int, cos: ndarray, sin: ndarray) -> None:
+    """Give rotary positions to the first `heads` of x [rows, heads, size], in place."""
+    half = x.shape[2] // 2
+    for row in range(len(x)):
+        for head in range(heads):
+            low, high = x[row, head, :half], x[row, head, half:]
+            for i in range(half):
+                low[i], high[i] = (
+                    low[i] * cos[row, i] - high[i] * sin[row, i],
+                    high[i] * cos[row, i] + low[i] * sin[row, i],
+                )
+
+
+@kernel
+def remember(x: ndarray, slots: ndarray, memory: ndarray) -> None:
+    """Copy the keys and values that end each row of x into memory [heads, slots, 2, size]."""
+    (heads, capacity, _, size), width = memory.shape, x.shape[1]
+    for row in prange(len(x)):
+        start = (np.int64(row) + 1) * width - 2 * heads * size
+        for side in range(2):
+            for head in range(heads):
+                to = ((head * capacity + slots[row]) * 2 + side) * size
+                for at in range(0, size, LANES):
+                    store(memory, to + at, load(x, start + (side * heads + head) * size + at))
+
+
+@kernel
+def attend(
+    queries: ndarray, memory: ndarray, slots: ndarray, views: ndarray, bias: ndarray, scale: float, out: ndarray
+) -> None:
+    """Each row attends to `slots[start : start + count]`, where its view is (start, count, its own position).
+
+    `bias` [heads, 2 * reach + 1] is added by distance. Rows read the memory where it lies, so forks share it.
+    """
+    heads, blocks = out.shape[1] // memory.shape[3], -(-len(out) // QUERY_BLOCK)
+    longest = 0
+    for row in range(len(views)):
+        longest = max(longest, views[row, 1])
+    for task in prange(heads * blocks):
+        head, block = divmod(np.int64(task), blocks)
+        scores = np.empty(longest + LANES, np.float32)
+        for row in range(block * QUERY_BLOCK, min(len(out), (block + 1) * QUERY_BLOCK)):
+            _attend_once(queries, memory, slots, views, bias, scale, out, scores, row, head)
+
+
+@part
+def _attend_once(
+    queries: ndarray,
+    memory: ndarray,
+    slots: ndarray,
+    views: ndarray,
+    bias: ndarray,
+    scale: float,
+    out: ndarray,
+    scores: ndarray,
+    row: int,
+    head: int,
+) -> None:
+    shared_heads, capacity, _, size = memory.shape
+    start, count, position, reach = views[row, 0], views[row, 1], views[row, 2], bias.shape[1] // 2
+    keys = head * shared_heads // (out.shape[1] // size) * capacity * 2 * size
+    for j in range(count):
+        scores[j] = bias[head, min(max(j - position, -reach), reach) + reach] if reach else 0
+    store(scores, count, -np.inf)
+    for at in range(0, size, LANES):
+        query = load(queries, row * queries.shape[1] + head * size + at) * scale
+        for j in range(count):
+            key = keys + slots[start + j] * 2 * size + at
+            prefetch(memory, key + size)
+            prefetch(memory, key + size + LANES // 2)
+            scores[j] += total(query * load(memory, key))
+    peaks, sums = splat(-np.inf), splat(0)
+    for at in range(0, count, LANES):
+        peaks = maximum(peaks, load(scores, at))
+    for at in range(0, count, LANES):
+        weights = _exp(load(scores, at) - largest(peaks))
+        sums += weights
+        store(scores, at, weights)
+    for at in range(0, size, LANES):
+        mixed = splat(0)
+        for j in range(count):
+            mixed += scores[j] * load(memory, keys + (slots[start + j] * 2 + 1) * size + at)
+        store(out, row * out.shape[1] + head * size + at, mixed * (1 / total(sums)))
+
+
+@kernel
+def likeliest(scores: ndarray, softmax: bool, tokens: ndarray, best: ndarray) -> None:
+    """Write each row's best tokens and their scores, after a log-softmax if asked, to arrays [rows, width]."""
+    for row in prange(len(scores)):
+        _likeliest_once(scores, softmax, tokens, best, np.int64(row))
+
+
+@part
+def _likeliest_once(scores: ndarray, softmax: bool, tokens: ndarray, best: ndarray, row: int) -> None:
+    size, last, sums = scores.shape[1], best.shape[1] - 1, splat(0)
+    for rank in range(last + 1):
+        tokens[row, rank], best[row, rank] = 0, -np.inf
+    for start in range(0, size, LANES):
+        block = load(scores, row * size + start)
+        if largest(block) > best[row, last]:
+            peak = best[row, 0]
+            for token in range(start, start + LANES):
+                score, rank = scores[row, token], last
+                if score > best[row, last]:
+                    while rank and score > best[row, rank - 1]:
+                        tokens[row, rank], best[row, rank] = tokens[row, rank - 1], best[row, rank - 1]
+                        rank -= 1
+                    tokens[row, rank], best[row, rank] = token, score
+            sums *= np.exp(peak - best[row, 0])
+        if softmax:
+            sums += _exp(block - best[row, 0])
+    if softmax:
+        peak = best[row, 0]
+        for rank in range(last + 1):
+            best[row, rank] = best[row, rank] - peak - np.log(total(sums))

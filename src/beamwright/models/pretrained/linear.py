@@ -1,0 +1,68 @@
+"""Linear layers, packed for `kernels.multiply`."""
+
+import math
+
+import numpy as np
+import torch
+from numpy import ndarray
+from torch import Tensor
+
+from beamwright.models.pretrained import kernels
+from beamwright.models.pretrained.simd import BF16, LANES
+
+_TYPES: dict[str, tuple[type, type]] = {  # of weights, and of inputs
+    "fp32": (np.float32, np.float32),
+    "bf16": (BF16, BF16),
+    "int8": (np.int8, np.uint8),
+}
+_buffers: dict[str, ndarray] = {}
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> ndarray:
+    """An empty array that starts on a cache line. Unlike PyTorch, NumPy asks for huge pages."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def scratch(name: str, rows: int, width: int, dtype: type = np.float32) -> ndarray:
+    """An array that is valid until the next of this name is asked for. Fresh ones would cost page faults."""
+    if name not in _buffers or len(_buffers[name]) < 4 * rows * width:
+        _buffers[name] = aligned((8 * rows * width,), np.uint8)
+    return ndarray((rows, width), dtype, _buffers[name])
+
+
+class Linear:
+    """In int8, each output's weights and each row's inputs have a scale of their own."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, precision: str) -> None:
+        """`weight` is [outputs, inputs]. Outputs are padded to a multiple of LANES with -inf."""
+        weight_type, self._input_type = _TYPES[precision]
+        (outputs, inputs), group = weight.shape, 4 // np.dtype(weight_type).itemsize
+        self.outputs, self.width = outputs, -(-outputs // LANES) * LANES
+        self._weights = aligned((self.width // LANES, inputs // group, LANES * group), weight_type)
+        self._columns = aligned((3, self.width), np.float32)
+        self._columns[:] = [[1], [0], [-np.inf]]
+        self._columns[2, :outputs] = bias.float().numpy()
+        for start in range(0, outputs, 16 * LANES):  # In pieces, so that the temporaries are small.
+            piece = weight[start : start + 16 * LANES].float()
+            piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
+            if precision == "int8":
+                scales = piece.abs().amax(1).clamp(min=1e-30) / 127
+                piece = (piece / scales[:, None]).round().to(torch.int8)
+                self._columns[:2, start : start + len(piece)] = torch.stack([scales, piece.sum(1) * scales]).numpy()
+            elif precision == "bf16":
+                piece = piece.bfloat16()
+            words = piece.contiguous().view(torch.int32).view(-1, LANES, inputs // group).transpose(1, 2)
+            self._weights.view(np.int32)[start // LANES :][: len(words)] = words.numpy()
+
+    def __call__(self, x: ndarray, out: ndarray | str, finish: int = kernels.STORE) -> ndarray:
+        """Write to `out`, or to the scratch array of that name."""
+        out = scratch(out, len(x), self.width) if isinstance(out, str) else out
+        ranges, inputs = scratch("ranges", len(x), 2), x
+        if self._input_type is np.float32:
+            ranges[:] = 1, 0
+        else:
+            kernels.narrow(x, inputs := scratch("narrow", len(x), x.shape[1], self._input_type), ranges)
+        kernels.multiply(inputs, ranges, self._weights, self._columns, out, finish)
+        return out
