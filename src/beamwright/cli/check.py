@@ -1,5 +1,6 @@
 """`beamwright check`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -70,21 +71,15 @@ def _with_texts(rows: Iterable["Row"], texts: str | None) -> Iterable["Row"]:
     """A row for each text, which is its one reference."""
     if texts is None:
         return (replace(row, references=(text,)) for row in rows for text in row.references or _no_text(row))
-    from beamwright.metrics.inputs import read_outputs
+    from beamwright.metrics.inputs import outputs_for
 
     rows = list(rows)
-    given = (
-        [texts]
-        if rows[0].place == "record 1" and (len(texts) > 200 or not Path(texts).is_file())
-        else read_outputs(Path(texts))
-    )
-    if len(given) != len(rows):
-        distinct = list({row.record: row for row in rows}.values())
-        if len(given) != len(distinct):
-            raise InputError(
-                f"{texts}: {len(given):,} texts for {len(rows):,} rows and {len(distinct):,} distinct records"
-            )
-        rows = distinct
+    if len(rows) == 1 and not os.path.isfile(texts):  # noqa: PTH113 (Path.is_file raises on a long text)
+        return [replace(rows[0], references=(texts,))]
+    first = {row.record: row for row in reversed(rows)}
+    distinct = [row for row in rows if first[row.record] is row]
+    given = outputs_for(Path(texts), rows, distinct)
+    rows = rows if len(given) == len(rows) else distinct
     return [replace(row, references=(text,)) for row, text in zip(rows, given, strict=True)]
 
 

@@ -43,9 +43,11 @@ def _speak(voice: Voice, attempt: Attempting, frames: Sequence[Frame], options: 
     failed: dict[int, Attempt] = {}
     todo = [at for at, frame in enumerate(frames) if voice.fits(frame)]
     wider = Options(
-        **dict(options)
-        | {"search": "steered", "ranker": "facts", "order": "total", "final": True, "keep_rollouts": True}
-        | {"beam": max(6, options.beam), "steps": tuple(range(0, voice.max_tokens, 3)), "greedy_first": False}
+        ranker="facts",
+        beam=max(5, min(options.beam, 10)),
+        steps=tuple(range(0, voice.max_tokens, 3)),
+        n_best=options.n_best,
+        max_tokens=options.max_tokens,
     )
     ways: dict[Way, Options] = {"search": options, "wider": wider}
     for way, settings in ways.items():

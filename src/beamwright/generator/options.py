@@ -17,25 +17,25 @@ class Options(BaseModel):
 
     search: Literal["steered", "beam", "greedy", "best-first", "sample"] = "steered"
     effort: Literal["fast", "normal", "best"] = "normal"
-    beam: int = Field(3, ge=1, le=MAX_BEAM)
-    n_best: int = Field(1, ge=1, le=MAX_BEAM)
-    max_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
-    length_exponent: float | None = Field(None, ge=0, le=5)
-    margin: float | None = Field(None, gt=0)
+    beam: int = Field(default=3, ge=1, le=MAX_BEAM)
+    n_best: int = Field(default=1, ge=1, le=MAX_BEAM)
+    max_tokens: int | None = Field(default=None, ge=1, le=MAX_TOKENS)
+    length_exponent: float | None = Field(default=None, ge=0, le=5)
+    margin: float | None = Field(default=None, gt=0)
     ranker: str | Callable[..., Any] = "none"
     keywords: Path | None = None
     order: Literal["total", "quartile", "threshold", "penalty"] = "total"
-    penalty: float = Field(10.0, ge=0)
+    penalty: float = Field(default=10.0, ge=0)
     steps: tuple[Annotated[int, Field(ge=0)], ...] = (5, 10, 15, 20)
-    horizon: int | None = Field(None, ge=1)
+    horizon: int | None = Field(default=None, ge=1)
     final: bool = True
     keep_rollouts: bool = True
     greedy_first: bool = False
-    consensus: int = Field(0, ge=0, le=1024)
-    overgenerate: int = Field(20, ge=1, le=1000)
-    queue_limit: int = Field(10_000, ge=1, le=1_000_000)
-    top_p: float = Field(1.0, gt=0, le=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    consensus: int = Field(default=0, ge=0, le=1024)
+    overgenerate: int = Field(default=20, ge=1, le=1000)
+    queue_limit: int = Field(default=10_000, ge=1, le=1_000_000)
+    top_p: float = Field(default=1.0, gt=0, le=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     fallback: bool = False
 
 

@@ -1,4 +1,4 @@
-"""Training a recurrent voice: the vocabulary, then the checker, then the generator on what the checker makes of the texts."""
+"""Training a recurrent voice: the checker first, then the generator on what the checker makes of the texts."""
 
 import random
 from collections import Counter
@@ -168,7 +168,7 @@ def _varied_lessons(
 
 
 def _corrected(example: Aligned, verdict: Verdict) -> Lesson:
-    """Mark where a text strays from its record. The model puts such faults down to the marks, and never gets one again."""
+    """Mark where a text strays from its record. The model puts such faults down to marks it never sees again."""
     items = tuple(
         item._replace(
             loose=status in ("missing", "wrong") or (item.placeholder != "" and item.placeholder not in example.spans)

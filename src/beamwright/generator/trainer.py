@@ -106,7 +106,7 @@ def summary(generator: Generator, texts: int, valid_pairs: Sequence[Pair]) -> st
         ways = Counter(result.way for result in generator.generate(records, effort="fast"))
         lines.append(
             f"Of {len(records)} validation records, {ways['search'] / len(records):.1%} passed the fact check at once; "
-            f"{ways['wider']} needed a wider search, {ways['split']} were split, and {ways['plain']} had facts stated plainly."
+            f"{ways['wider']} needed a wider search, {ways['split']} a split and {ways['plain']} plain facts."
         )
     return "\n".join(lines)
 

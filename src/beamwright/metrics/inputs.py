@@ -44,7 +44,7 @@ def read_paired(outputs: Sequence[Path], references: Sequence[str], text_column:
     for row in distinct:
         if not row.references:
             raise InputError(f"{row.place}: there is no reference text")
-    systems = [_outputs_for(path, rows, distinct) for path in outputs]
+    systems = [outputs_for(path, rows, distinct) for path in outputs]
     if len(distinct) == len(rows):
         return Paired(systems, rows)
 
@@ -112,7 +112,7 @@ def _plain_rows(paths: Sequence[Path]) -> list[Row]:
     return [Row(Record(()), texts, place=f"{paths[0]}:{n}") for n, texts in enumerate(sets, 1)]
 
 
-def _outputs_for(path: Path, rows: list[Row], distinct: list[Row]) -> list[str]:
+def outputs_for(path: Path, rows: list[Row], distinct: list[Row]) -> list[str]:
     texts, records = _table_outputs(path, rows[0]) if _is_table(path) else (_text_lines(path), [])
     wanted = rows if len(texts) == len(rows) else distinct
     if len(texts) != len(wanted):

@@ -105,7 +105,7 @@ class RecurrentDecoder:
 
 
 def _top(scores: Floats, tokens: Ints, values: Floats) -> None:
-    """Fill `tokens` and `values` with each row's best, spoiling `scores`. Repeated argmax beats topk several times over."""
+    """Fill `tokens` and `values` with each row's best, spoiling `scores`. Repeated argmax is faster than topk."""
     rows = np.arange(len(scores))
     for rank in range(tokens.shape[1]):
         tokens[:, rank] = best = scores.argmax(1)

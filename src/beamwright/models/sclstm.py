@@ -1,4 +1,4 @@
-"""The semantically conditioned LSTM (Wen et al., 2015): a reading gate wears down a vector of the slots still unsaid."""
+"""The semantically conditioned LSTM (Wen et al., 2015): a reading gate wears down the slots still unsaid."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class SCLSTM(Network):
         self.candidate = nn.Linear(2 * width, width, bias=False)
         self.from_act = nn.Linear(len(self.act_ids) + slots, width, bias=False)
         self.out = nn.Linear(width, words, bias=False)
-        # Embeddings pass through a sigmoid, and a positive reading gate keeps the slots until training finds their words.
+        # Embeddings pass through a sigmoid, and an open reading gate keeps slots until training finds their words.
         nn.init.normal_(self.words.weight, std=2.0)
         with torch.no_grad():
             self.reading_gate.weight[:, :width] += 6 / width

@@ -43,7 +43,7 @@ class Seq2Seq(Network):
 
     @staticmethod
     def features(frame: Frame, flawed: bool = False) -> Features:
-        bags = [(f"act {frame.act}", "flawed") if flawed else (f"act {frame.act}",)]
+        bags: list[tuple[str, ...]] = [(f"act {frame.act}", "flawed") if flawed else (f"act {frame.act}",)]
         for item in frame.items:
             named = {
                 "hint" if item.placeholder else "value": item.value,

@@ -17,7 +17,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Consensus:
-    """Scores from 0 to 0.1. With `first`, that ranker's score is added, and only the texts it puts first are compared."""
+    """Scores from 0 to 0.1. With `first`, that ranker's score is added, and only its best texts are compared."""
 
     samples: int = 32
     first: Ranker | None = None

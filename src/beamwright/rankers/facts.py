@@ -180,7 +180,7 @@ class Reading:
         return Findings(statuses, misheard & ~in_slot.any(1), strays)
 
     def _listen(self, sources: Ints, tokens: Ints) -> tuple[Ints, Flags]:
-        """How often each of the record's labels is mentioned [texts, labels + 2], and which others are [texts, labels]."""
+        """The mentions of the record's labels [texts, labels + 2], and which others are heard [texts, labels]."""
         label_slots = self.checker.label_slots
         mentions, misheard = (
             np.zeros((len(tokens), len(label_slots) + 2), np.int64),

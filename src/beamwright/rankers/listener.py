@@ -67,7 +67,7 @@ class ListenerWithPrior(nn.Module):
         self.bias = nn.Parameter(torch.full((labels,), -2.0))
 
     def loss(self, tokens: Tensor, labels: Tensor, context: Tensor) -> Tensor:
-        """`labels` [texts, labels] marks the values said in words; `context` [texts, ids] holds the act and placeholders."""
+        """`labels` [texts, labels] are the values said in words; `context` holds the act and placeholders."""
         if self.training:
             tokens = tokens.masked_fill(
                 (torch.rand(tokens.shape, device=tokens.device) < self.word_dropout) & (tokens > 0), 0

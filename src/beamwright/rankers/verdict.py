@@ -20,7 +20,7 @@ class Verdict:
 
     @property
     def faithful(self) -> bool:
-        """No fact is missing, wrong or added. A repeat is clumsy but true; an unchecked fact is not known to be said."""
+        """No fact is missing, wrong or added. A repeat is clumsy but true; an unchecked fact may be unsaid."""
         return not (self.added or any(status in ("missing", "wrong") for _, status in self.facts))
 
     @property

@@ -44,7 +44,7 @@ def beam_search(
 ) -> Candidates:
     """Search every input of the tree at once.
 
-    With a `margin`, a hypothesis whose score is that far below its beam's first is dropped (Freitag and Al-Onaizan, 2017).
+    A hypothesis that scores `margin` below its beam's first is dropped (Freitag and Al-Onaizan, 2017).
     """
     finished = np.full((len(tree.roots), size), NONE)
     beam, sources = finished.copy(), np.arange(len(tree.roots))

@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,7 @@ FAMILIAR = 20  # occurrences after which a model can know a value
 def learn_schema(
     pairs: Sequence[Pair], speak: Collection[str] = (), ignore: Collection[str] = (), copy: Collection[str] = ()
 ) -> Schema:
-    """`speak`, if given, lists all the spoken slots; `ignore` lists unspoken ones; `copy` ones that are always copied."""
+    """`speak`, if given, lists all the spoken slots; `ignore` unspoken ones; `copy` ones always copied."""
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     schema = Schema()
     for record, _ in pairs:
@@ -157,7 +158,7 @@ def _cued_slots(schema: Schema, aligned: Sequence[Aligned]) -> set[str]:
         )
         masked = example.words({name for name in example.spans if placeholder_kind(name)[1:-1] not in unsure})
         words = [word if is_placeholder(word) else fold(word) for word in masked.words]
-        grams.append({*words, *map(" ".join, zip(words, words[1:], strict=False))})
+        grams.append({*words, *map(" ".join, pairwise(words))})
     (fact_names, has_fact), (gram_names, has_gram) = _standardised(facts, 1000), _standardised(grams, 3000)
     if not (fact_names and gram_names):
         return set()

@@ -108,7 +108,9 @@ class Schema:
         if self.closed:
             order = [slot.name for slot in self.slots.values()]
             spoken.sort(key=lambda pair: order.index(pair[1].name))
-        items, fillers, counts = [], {}, Counter[str]()
+        items: list[Item] = []
+        fillers: dict[str, str] = {}
+        counts = Counter[str]()
         entities: dict[str, str] = {}
         for fact, slot in spoken:
             if len(fact.value) > MAX_VALUE_CHARACTERS:

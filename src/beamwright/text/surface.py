@@ -16,7 +16,8 @@ _VOWEL_SOUND = regex.compile(
     8 | 1[18](?:\d{3})*(?!\d)                                        # eight, eleven, eighteen thousand
     | [AEFHILMNORSX](?:\p{Lu}{0,2}|[^\P{Lu}AEIOU]+)(?!\p{L})         # initials: an LED, an HDMI
     | [aefhilmnorsx](?!\p{L})
-    | (?i: h(?:our|eir|onest|ono) | (?!eu|ewe|one\b|once|u[^aeioun][aeiou]|uni(?![nmd])|u[ks]|u[^aeiou]?\b)[aeiouàáâäéèêíóöü])
+    | (?i: h(?:our|eir|onest|ono)
+         | (?!eu|ewe|one\b|once|u[^aeioun][aeiou]|uni(?![nmd])|u[ks]|u[^aeiou]?\b)[aeiouàáâäéèêíóöü])
     """
 )
 
