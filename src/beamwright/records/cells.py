@@ -3,16 +3,25 @@
 import ast
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS, MAX_NESTING
 
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+# Terminal colour codes, control characters other than tabs and line breaks, and halves of a cut emoji.
+_DEBRIS = re.compile(r"\x1b\[[0-9;]*+m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+
+
+def tidy(text: str) -> str:
+    """The text without the space around it or anything that is not text."""
+    return _DEBRIS.sub("", text).strip()
 
 
 def plain(cell: Any) -> Any:
@@ -70,7 +79,7 @@ def unpacked(cell: Any) -> Any:
     text = cell.strip()
     if text[:1] + text[-1:] not in ("[]", "{}"):
         return cell
-    for decode in (json.loads, _python_literal):
+    for decode in (partial(json.loads, parse_float=str), _python_literal):
         try:
             decoded = decode(text)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -91,7 +100,7 @@ def named_values(name: str, cell: Any, depth: int = 0) -> Iterator[tuple[str, st
     elif not isinstance(cell, str) and isinstance(cell, Mapping):
         for key, item in cell.items():
             yield from named_values(f"{name}.{key}", item, depth + 1)
-    elif (text := cell_text(cell).strip()) and text not in _SPREADSHEET_ERRORS:
+    elif (text := tidy(cell_text(cell))) and text not in _SPREADSHEET_ERRORS:
         yield name, text
 
 

@@ -63,10 +63,12 @@ def _fit(sample: list[str], separator: str) -> tuple[bool, int, int]:
 
 def _trimmed(lines: Iterable[str]) -> Iterator[str]:
     """Without spaces between a closing quote and the line's end, which strict reading would refuse."""
+    quotes = 0
     for line in lines:
+        quotes += line.count('"')
         bare = line.rstrip("\r\n")
         kept = bare.rstrip(" ")
-        yield kept + line[len(bare) :] if kept.endswith('"') else line
+        yield kept + line[len(bare) :] if kept.endswith('"') and quotes % 2 == 0 else line
 
 
 def _unguarded(cells: list[str]) -> list[str]:

@@ -15,14 +15,16 @@ from beamwright.records.rows import KNOWN_NAMES
 # Between items: white space, commas, comment lines (RNNLG's banner) and code fences.
 _FILLER = re.compile(r"(?:[\s,]|(?:#|//|```)[^\r\n]*+)*+")
 _LINE_END = re.compile(r"\r\n?|\n")
-_LIST_NAMES = frozenset({"data", "entries", "items", "records", "results", "rows"})
+_LIST_NAMES = frozenset({"data", "entries", "records", "results", "rows"})
 
 
 def json_items(parts: Iterator[str], name: str, one_document: bool) -> Iterator[tuple[str, Any]]:
     """The place and content of each item of an array, a sequence of values, or an object around a list."""
-    for line, value, in_array in _values(_Scanner(parts, name)):
+    scanner = _Scanner(parts, name)
+    for count, (line, value, in_array) in enumerate(_values(scanner)):
         place = f"{name}:{line}"
-        listed = _wrapped_list(value, place) if one_document and not in_array else None
+        is_document = one_document and count == 0 and not in_array and not scanner.peek()
+        listed = _wrapped_list(value, place) if is_document else None
         if listed is None:
             yield place, _columns(value, place)
         for number, item in enumerate(listed or [], 1):
@@ -111,7 +113,7 @@ def _wrapped_list(value: Any, place: str) -> list[Any] | None:
         return None
     for key, inner in value.items():
         names_a_list = slot_key(key) in _LIST_NAMES or (len(value) == 1 and slot_key(key) not in KNOWN_NAMES)
-        if names_a_list and isinstance(inner, list) and all(isinstance(item, dict) for item in inner):
+        if names_a_list and isinstance(inner, list) and inner and all(isinstance(item, dict) for item in inner):
             return inner
     if len(value) > 1 and all(isinstance(inner, dict) for inner in value.values()):
         raise InputError(f"{place}: expected an array with an object for each record (in pandas, orient='records')")

@@ -4,6 +4,7 @@ import re
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS
+from beamwright.records.cells import tidy
 from beamwright.records.record import ASKED, Fact, Record, closing_bracket
 
 _ACT = re.compile(r"""([^][()=;,|"]++)\((.*)\)""", re.DOTALL)
@@ -21,7 +22,7 @@ def parse_record(text: str) -> Record:
     """Read `name[Aromi], area[riverside]`, `inform(name=Aromi;near)` or `Aromi | area | riverside`."""
     if len(text) > MAX_CELL_CHARACTERS:
         raise InputError(f"a record may have {MAX_CELL_CHARACTERS:,} characters; this one has {len(text):,}")
-    text = text.strip()
+    text = tidy(text)
     act = _ACT.fullmatch(text)
     if act and _starts_with_triple(text):
         act = None  # The parentheses belong to names, as in `Ayam (dish) | region | Java (island)`.
@@ -55,7 +56,7 @@ def _starts_with_triple(text: str) -> bool:
         return False
     subject = start[0]
     closed = subject.count("[") == subject.count("]") and subject.count("(") == subject.count(")")
-    return closed and subject.count('"') % 2 == 0 and "=" not in subject
+    return closed and subject.count('"') % 2 == 0 and "=" not in subject and '"[' not in subject
 
 
 def _triples(text: str) -> list[Fact]:
@@ -72,7 +73,7 @@ def _slots(text: str, may_ask: bool) -> list[Fact]:
         slot, at = (named[1].replace('""', '"') if named[1] else named[2].strip()), named.end()
         if text.startswith("[", at):
             value, at = _bracketed_value(text, at, slot)
-        elif text.startswith("=", at) and (may_ask or "(" not in slot or ")" in slot):
+        elif text.startswith("=", at):
             value, at = _assigned_value(text, _past(_SPACE, text, at + 1), slot)
         elif may_ask:
             value = ASKED

@@ -23,33 +23,39 @@ Items = Iterator[tuple[str, Any]]  # A place, and what `as_row` takes.
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".docx", ".zip", ".gz")
 _JSON_START = re.compile(r"\s*+(?:[\[{]|###|//|```json)")
-_RECORD_START = re.compile(r"""[^,;\t"]*?(?:\S\[|\S\([^)]*=| \| )|\s*+[^\s,;(]++\([^()]*+\)?\s*+\Z""")
+_RECORD_START = re.compile(
+    r"""[^,;\t"]*?(?:\S\[|=|\]\s*+\Z)  # Before any separator: name[, name= or the end of a lone slot.
+    | [^\t"|]*+(?<=\s)\|\s  # A triple.
+    | \s*+[^\s,;(]++\([^()]*+\)?\s*+\Z  # An act with no values.
+    """,
+    re.VERBOSE,
+)
 
 
-def read_rows(path: str | Path, text_column: str | None = None) -> Iterator[Row]:
+def read_rows(path: str | Path, text_column: str | None = None, slots: frozenset[str] = frozenset()) -> Iterator[Row]:
     """Stream the rows of a file, of a folder of WebNLG XML, or of standard input for "-"."""
     name = STANDARD_INPUT if str(path) == "-" else str(path)
     row = None
     try:
         for place, item in _text_items(None, name) if str(path) == "-" else _path_items(Path(path)):
-            yield (row := as_row(item, place, text_column))
+            yield (row := as_row(item, place, text_column, slots))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from None
     if row is None:
         raise InputError(f"{name} has no records")
 
 
-def as_rows(items: Any, text_column: str | None = None) -> Iterator[Row]:
+def as_rows(items: Any, text_column: str | None = None, slots: frozenset[str] = frozenset()) -> Iterator[Row]:
     """Stream rows from what `as_row` takes, an iterable of that, a path, or a pandas or polars data frame."""
     if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):  # noqa: PTH113 (never raises)
-        return read_rows(os.fspath(items), text_column)
+        return read_rows(os.fspath(items), text_column, slots)
     if hasattr(items, "itertuples"):
         items = _pandas_rows(items)
     elif hasattr(items, "iter_rows"):
         items = items.iter_rows(named=True)
     elif isinstance(items, str | bytes | Mapping | Record | Row) or not isinstance(items, Iterable):
         items = [items]
-    return (as_row(item, f"record {number}", text_column) for number, item in enumerate(items, 1))
+    return (as_row(item, f"record {number}", text_column, slots) for number, item in enumerate(items, 1))
 
 
 def _path_items(path: Path) -> Items:

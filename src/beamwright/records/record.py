@@ -21,7 +21,8 @@ class Fact:
     def __str__(self) -> str:
         if self.subject is not None:
             return f"{self.subject} | {self.slot} | {self.value}"
-        slot = _quoted(self.slot) if re.search(r"""[][=;,|]|^["']""", self.slot) else self.slot
+        unclear = re.search(r"""[][=;,|"]""", self.slot) or self.slot.count("(") != self.slot.count(")")
+        slot = _quoted(self.slot) if unclear else self.slot
         bracketed = f"[{self.value}]"
         fits = closing_bracket(bracketed, 0) == len(bracketed) - 1
         return slot + bracketed if fits else f"{slot}={_quoted(self.value)}"

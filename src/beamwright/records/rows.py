@@ -8,7 +8,7 @@ from typing import Any
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_COLUMNS
-from beamwright.records.cells import cell_text, named_values, plain, unpacked
+from beamwright.records.cells import cell_text, named_values, plain, tidy, unpacked
 from beamwright.records.parse import excerpt, parse_record, parse_triple
 from beamwright.records.record import Fact, Record, Row, slot_key
 
@@ -31,11 +31,19 @@ class _Roles:
     triples: str | None
     act: str | None
     text: str | None
-    slots: tuple[str, ...]
+    others: tuple[str, ...]
 
 
-def as_row(item: str | Mapping[Any, Any] | Record | Row, place: str = "", text_column: str | None = None) -> Row:
-    """Make a row of a typed record, a mapping of columns or a record. Errors start with `place`."""
+def as_row(
+    item: str | Mapping[Any, Any] | Record | Row,
+    place: str = "",
+    text_column: str | None = None,
+    slots: frozenset[str] = frozenset(),
+) -> Row:
+    """Make a row of a typed record, a mapping of columns or a record. Errors start with `place`.
+
+    `slots` holds the keys of columns that are facts whatever their names suggest: a model's slot may be `output`.
+    """
     try:
         if isinstance(item, Row):
             return item if item.place or not place else replace(item, place=place)
@@ -44,7 +52,7 @@ def as_row(item: str | Mapping[Any, Any] | Record | Row, place: str = "", text_c
         if isinstance(item, str):
             return Row(parse_record(item), columns={"mr": item.strip()}, place=place)
         if isinstance(item, Mapping):
-            return _mapping_row({str(name): cell for name, cell in item.items()}, place, text_column)
+            return _mapping_row({str(name): cell for name, cell in item.items()}, place, text_column, slots)
         raise InputError(f"a record is a text or an object with a key for each slot, not {type(item).__name__}")
     except InputError as error:
         raise InputError(f"{place}: {error}" if place else str(error)) from None
@@ -70,14 +78,16 @@ def check_names(names: Iterable[str]) -> dict[str, str]:
     return by_key
 
 
-def _mapping_row(columns: dict[str, Any], place: str, text_column: str | None) -> Row:
-    roles = _roles(tuple(columns), text_column)
-    named = (pair for name in roles.slots for pair in named_values(name.strip(), columns[name]))
-    record = Record(tuple(Fact(slot, value) for slot, value in _limited(named)))
+def _mapping_row(columns: dict[str, Any], place: str, text_column: str | None, slots: frozenset[str]) -> Row:
+    roles = _roles(tuple(columns), text_column, slots)
+    # Columns that are only carried are read too, so that they keep to the limits.
+    values = _limited(pair for name in roles.others for pair in named_values(name.strip(), columns[name]))
     if roles.record is not None:
         record = parse_record(cell_text(plain(columns[roles.record])))
     elif roles.triples is not None:
         record = _triples_record(unpacked(columns[roles.triples]))
+    else:
+        record = Record(tuple(Fact(slot, value) for slot, value in values))
     if roles.act is not None and (act := cell_text(plain(columns[roles.act])).strip()):
         around = parse_record(act) if act.endswith(")") else Record((), act)
         record = Record(around.facts + record.facts, around.act)
@@ -93,11 +103,11 @@ def _limited(values: Iterator[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=64)
-def _roles(names: tuple[str, ...], text_column: str | None) -> _Roles:
+def _roles(names: tuple[str, ...], text_column: str | None, slots: frozenset[str]) -> _Roles:
     by_key = check_names(names)
 
     def among(keys: frozenset[str]) -> list[str]:
-        return [name for key, name in by_key.items() if key in keys]
+        return [name for key, name in by_key.items() if key in keys and key not in slots]
 
     record, triples, act = (next(iter(among(keys)), None) for keys in (RECORD_NAMES, TRIPLES_NAMES, ACT_NAMES))
     whole = record is not None or triples is not None
@@ -114,23 +124,23 @@ def _roles(names: tuple[str, ...], text_column: str | None) -> _Roles:
             f"both {excerpt(texts[0])} and {excerpt(texts[1])} could hold the texts: choose one with --text-column"
         )
     text = texts[0] if texts else None
-    return _Roles(record, triples, act, text, () if whole else tuple(n for n in names if n not in (act, text)))
+    return _Roles(record, triples, act, text, tuple(name for name in names if name not in (record, act, text)))
 
 
 def _triples_record(cell: Any) -> Record:
     if not isinstance(cell, list):
         return parse_record(cell_text(cell))
-    if not 0 < len(cell) <= MAX_COLUMNS:
-        raise InputError(f"a row needs from 1 to {MAX_COLUMNS:,} triples; this one has {len(cell):,}")
+    if not cell:
+        raise InputError("the list of triples is empty")
     return Record(tuple(_triple(plain(item)) for item in cell))
 
 
 def _triple(item: Any) -> Fact:
     if isinstance(item, str):
-        return parse_triple(item)
+        return parse_triple(tidy(item))
     if isinstance(item, Mapping):
         item = [item.get("subject"), item.get("predicate", item.get("property")), item.get("object")]
-    parts = [cell_text(plain(part)).strip() for part in item] if isinstance(item, list) else []
+    parts = [tidy(cell_text(plain(part))) for part in item] if isinstance(item, list) else []
     if len(parts) != 3 or not all(parts):
         raise InputError(f"a triple has a subject, a predicate and an object, unlike {excerpt(str(item))}")
     return Fact(slot=parts[1], value=parts[2], subject=parts[0])

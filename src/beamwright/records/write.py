@@ -109,7 +109,7 @@ def _write_delimited(path: Path, rows: Rows, separator: str) -> None:
         def write(cells: Iterable[Any]) -> None:
             texts = [guarded(_text(cell)) for cell in cells]
             # Unquoted, a leading space is dropped, and a spreadsheet set to another separator starts a cell after it.
-            fragile = any(re.search(r"^ |[,;\t]\s*[-=+@]", text) for text in texts)
+            fragile = any(re.search(r"^ |[,;\t] *+[-=+@]", text) for text in texts)
             (quoted if fragile else bare).writerow(texts)
 
         write(columns)
