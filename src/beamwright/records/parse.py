@@ -56,7 +56,7 @@ def _starts_with_triple(text: str) -> bool:
         return False
     subject = start[0]
     closed = subject.count("[") == subject.count("]") and subject.count("(") == subject.count(")")
-    return closed and subject.count('"') % 2 == 0 and "=" not in subject and '"[' not in subject
+    return closed and subject.count('"') % 2 == 0 and not any(mark in subject for mark in ("=", '"[', "], "))
 
 
 def _triples(text: str) -> list[Fact]:
