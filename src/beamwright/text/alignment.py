@@ -49,6 +49,8 @@ def spellings(schema: Schema, placeholder: str, value: str) -> tuple[Phrase, ...
     whole = phrase(value)
     shorter = [whole[1:]] if len(whole) > 1 and whole[0] in schema.articles else []
     if placeholder_kind(placeholder) == "<entity>":
-        # Texts cut 'Abilene, Texas' to its head and write '17.3 metres' with other units.
-        shorter += [phrase(value.split(", ")[0]), whole[:1] if regex.fullmatch(r"[\d.]+ \p{Ll}\w+", value) else whole]
+        # Texts write 'A.F.C.' without stops, '17.3 metres' with other units, and cut 'Abilene, Texas' (but no list).
+        shorter += [phrase(regex.sub(marks, "", value)) for marks in (r"(?<=\p{L})\.", ",", r"(?<=\p{L})[.,]")]
+        shorter += [whole[:1] if regex.fullmatch(r"[\d.]+ \p{Ll}\w+", value) else whole]
+        shorter += [] if regex.search(r", \p{Ll}", value) else [phrase(value.split(", ")[0])]
     return tuple(dict.fromkeys([whole, *shorter]))
