@@ -35,6 +35,8 @@ def test_webnlg_challenge(data, form):
     assert len(systems) == 9
     assert seen_entries(paired.rows) == (None if form == "tokenised" else seen)
     for system, outputs in zip(systems, paired.systems, strict=True):
+        # Six of UPF's raw lines hold a backslash and an n, which the organisers did not take for a line break.
+        outputs = [text.replace("\n", "\\n") for text in outputs]
         scores = evaluate_webnlg(outputs, paired.references, seen)
         assert [f"{score:.2f}" for score in scores.values()] == [system[f"BLEU_{n}"] for n in ("all", "seen", "unseen")]
 
