@@ -44,7 +44,8 @@ def beam_search(
 ) -> Candidates:
     """Search every input of the tree at once.
 
-    A hypothesis that scores `margin` below its beam's first is dropped (Freitag and Al-Onaizan, 2017).
+    A hypothesis is dropped if it would need `margin` more log-probability to score as well as its beam's first or a
+    finished one (Freitag and Al-Onaizan, 2017).
     """
     finished = np.full((len(tree.roots), size), NONE)
     beam, sources = finished.copy(), np.arange(len(tree.roots))
@@ -66,7 +67,8 @@ def beam_search(
         beam, finished[sources] = policy.prune(tree, candidates, finished[sources])
         if margin is not None:
             scores = policy.score(tree, beam)
-            beam = np.where(scores < scores[:, :1] - margin, NONE, beam)
+            leader = np.maximum(scores[:, :1], policy.score(tree, finished[sources, :1]))
+            beam = np.where(scores < leader - margin / (step + 1) ** policy.length_exponent, NONE, beam)
         if trace is not None:
             trace.append(BeamStep(step, sources, candidates, beam, rollouts, judged))
         searching = ~policy.settled(tree, beam, finished[sources])

@@ -13,6 +13,9 @@ from beamwright.search.tree import NONE, Tree
 class Policy(Protocol):
     """Arrays of nodes are [inputs, hypotheses], padded with NONE."""
 
+    @property
+    def length_exponent(self) -> float: ...
+
     def proposals(self, beam: int) -> int:
         """How many tokens each hypothesis proposes."""
 
