@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from beamwright.generator.trainer import train as train
     from beamwright.records import Fact as Fact
     from beamwright.records import Record as Record
+    from beamwright.report.page import explain as explain
 
 # Imported on first use, because PyTorch takes a second to load.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Record": "records",
     "Result": "generator.result",
     "custom_generate": "generator.prompts",
+    "explain": "report.page",
     "steer": "generator.prompts",
     "train": "generator.trainer",
 }

@@ -16,3 +16,8 @@ MAX_COLUMNS = 20_000  # Also the values in one row, with lists and nested object
 MAX_NESTING = 10
 MAX_JSON_VALUE_CHARACTERS = 100_000_000
 MAX_WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
+
+# The server; docs/serving.md lists these.
+MAX_REQUEST_BYTES = 1_000_000
+MAX_REQUEST_RECORDS = 1_000
+MAX_QUEUED_RECORDS = 4_000

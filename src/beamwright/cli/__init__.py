@@ -1,13 +1,17 @@
 """The command. Each module here imports its heavy dependencies only when its command runs."""
 
 import sys
+import warnings
 
 import typer
 
 from beamwright.cli.check import check
 from beamwright.cli.compare import compare, tally
 from beamwright.cli.evaluate import evaluate
+from beamwright.cli.explain import explain
 from beamwright.cli.generate import generate
+from beamwright.cli.ray_option import WithRay
+from beamwright.cli.serve import serve
 from beamwright.cli.train import train
 from beamwright.errors import InputError
 
@@ -18,15 +22,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(generate)
+app.command(cls=WithRay)(generate)
 app.command()(train)
 app.command()(check)
+app.command()(explain)
+app.command()(serve)
 app.command()(evaluate)
 app.command()(compare)
 app.command()(tally)
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"beamwright: warning: {message}\n"
     try:
         app()
     except (InputError, OSError) as error:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, with_generation_options
+from beamwright.cli.ray_option import Ray, placed
 from beamwright.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def generate(
     ignore: Ignore = None,
     text_column: TextColumn = None,
     device: Device = None,
+    ray: Ray = None,
     *,
     options: dict[str, Any],
 ) -> None:
@@ -48,13 +50,16 @@ def generate(
 
     generator = Generator.load(model, device=device)
     if not inputs and sys.stdin.isatty():
-        if output or strict:
-            raise InputError("--output and --strict need records: name them, or a file")
+        if output or strict or ray:
+            raise InputError("--output, --strict and --ray need records: name them, or a file")
         from beamwright.cli.interactive import converse
 
         return converse(generator, names(ignore), options)
     tally = Counter[str]()
-    with accepted(generator, argument_rows(inputs or ["-"], text_column), names(ignore), options) as job:
+    with (
+        accepted(generator, argument_rows(inputs or ["-"], text_column), names(ignore), options) as local,
+        placed(local, ray, model, device=device) as job,
+    ):
         _write(job, output, tally)
     _report(tally, job.size)
     if strict and (tally["plain"] or tally["unfaithful"]):

@@ -1,0 +1,87 @@
+"""`explain`: generate a text, watch every search on the way, and write them up."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from beamwright.errors import InputError
+from beamwright.files import replacing
+from beamwright.generator.generator import Generator
+from beamwright.generator.options import Options
+from beamwright.generator.result import Result
+from beamwright.records import as_rows
+from beamwright.report.searches import Search, describe
+from beamwright.search import Found
+from beamwright.text.schema import Frame
+
+MOST_SEARCHES = 12  # A long record that is split again and again can take hundreds.
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("beamwright.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    result: Result
+    plain: Result  # beam search's, with no ranker
+    searches: Sequence[Search] = field(repr=False)
+    html: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(self.html, "utf-8", "replace")
+
+    def _repr_html_(self) -> str:
+        """A frame keeps the page's styles and the notebook's apart."""
+        return templates.get_template("notebook.html").render(page=self.html)
+
+
+def explain(generator: Generator, record: Any, *, ignore: Collection[str] = (), **options: Any) -> Explanation:
+    """Why `generator.generate([record], ...)` gives the text that it does."""
+    rows = list(islice(as_rows(record), 2))
+    if len(rows) != 1:
+        raise InputError("explain takes one record")
+    return explain_frame(generator, generator.frame(rows[0], ignore), generator.options(**options))
+
+
+def explain_frame(generator: Generator, frame: Frame, options: Options) -> Explanation:
+    watched = _Watched(generator)
+    [result] = watched.speak([frame], options)
+    unranked = Options(search="beam", **options.model_dump(include={"beam", "max_tokens", "length_exponent"}))
+    [plain] = generator.speak([frame], unranked)
+    html = templates.get_template("explain.html").render(
+        record=frame.record,
+        options=options,
+        result=result,
+        plain=plain,
+        searches=watched.searches,
+        unshown=watched.count - len(watched.searches),
+    )
+    return Explanation(result, plain, watched.searches, html)
+
+
+class _Watched(Generator):
+    """The same generator, taking notes. Each search is described at once, so that its model states can be freed."""
+
+    def __init__(self, generator: Generator) -> None:
+        vars(self).update(vars(generator))
+        self.searches: list[Search] = []
+        self.count = 0
+
+    def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
+        trace = [] if trace is None else trace
+        found = super().search(frames, options, trace)
+        for source, frame in enumerate(frames[: MOST_SEARCHES - len(self.searches)]):
+            self.searches.append(describe(self.voice, frame, source, options, found, trace))
+        self.count += len(frames)
+        return found

@@ -1,0 +1,123 @@
+"""What the page shows of one search for one record."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from beamwright.generator.options import Options
+from beamwright.generator.recurrent_voice import RecurrentVoice
+from beamwright.generator.voice import Voice
+from beamwright.models.recurrent import RecurrentDecoder
+from beamwright.models.sclstm import SCLSTM
+from beamwright.records import Fact, Record
+from beamwright.report.beam import Strip, own_steps, strips
+from beamwright.report.prefixes import Prefixes, Text
+from beamwright.search import Expansion, Found
+from beamwright.text.schema import Frame
+
+MOST_FINALISTS = 8
+MOST_EXPANSIONS = 500  # listed, beside those that led to the winner
+
+
+class Finalist(NamedTuple):
+    whole: Text
+    score: float
+    judged: float
+    rolled_out_at: int | None  # the steering step that found it, if the beam itself never reached it
+
+
+class Expanded(NamedTuple):
+    number: int
+    word: str
+    priority: float
+    winning: bool
+
+
+class Dive(NamedTuple):
+    """Expansions in a row, each of the child of the one before."""
+
+    prefix: str
+    expansions: list[Expanded]
+
+
+class Heat(NamedTuple):
+    words: list[str]
+    facts: list[tuple[Fact, list[float]]]  # how much of the fact is unsaid as each word is proposed
+
+
+@dataclass
+class Search:
+    record: Record
+    options: Options
+    words: list[str]  # of the text that won
+    finalists: list[Finalist]
+    candidates: int
+    heat: Heat | None
+    strips: list[Strip] = field(default_factory=list)
+    dives: list[Dive] = field(default_factory=list)
+    expansions: int = 0
+
+
+def describe(voice: Voice, frame: Frame, source: int, options: Options, found: Found, trace: list) -> Search:
+    prefixes = Prefixes(voice, frame, found, source)
+    steps = [] if options.search == "best-first" else list(own_steps(trace, source))
+    reached = {node for step in steps for node in step.candidates[: len(step.kept)].tolist()}
+    found_at = {
+        node: step.step
+        for step in reversed(steps)
+        if step.rollouts is not None
+        for node in step.rollouts.tolist()
+        if node not in reached
+    }
+    nodes, scores, judged = (values[source] for values in found.candidates)
+    candidates = prefixes.possible(nodes)
+    best = zip(
+        prefixes.checked(candidates[:MOST_FINALISTS]), scores, judged, map(found_at.get, candidates), strict=False
+    )
+    words = [prefixes.word(node) for node in prefixes.path]
+    search = Search(
+        frame.record, options, words, [Finalist(*row) for row in best], len(candidates), _heat(prefixes, words)
+    )
+    if options.search == "best-first":
+        expansions = list(_own_expansions(prefixes, trace))
+        search.dives, search.expansions = _dives(prefixes, expansions), len(expansions)
+    else:
+        search.strips = list(strips(prefixes, steps, voice.policy(options.length_exponent)))
+    return search
+
+
+def _own_expansions(prefixes: Prefixes, trace: Sequence[Expansion]) -> Iterator[tuple[int, float]]:
+    for nodes, priorities in trace:
+        own = prefixes.tree.source(nodes) == prefixes.source
+        yield from zip(nodes[own].tolist(), priorities[own].tolist(), strict=True)
+
+
+def _dives(prefixes: Prefixes, expansions: Sequence[tuple[int, float]]) -> list[Dive]:
+    dives: list[Dive] = []
+    last = None
+    for number, (node, priority) in enumerate(expansions, 1):
+        if number <= MOST_EXPANSIONS or node in prefixes.winning:
+            if prefixes.parent(node) != last:
+                dives.append(Dive(prefixes.text(prefixes.parent(node)), []))
+            word = "start" if node == prefixes.root else prefixes.word(node)
+            dives[-1].expansions.append(Expanded(number, word, priority, node in prefixes.winning))
+            last = node
+    return dives
+
+
+def _heat(prefixes: Prefixes, words: list[str]) -> Heat | None:
+    """An SC-LSTM reads the winner again, because the search may have reused the rows that held its states."""
+    voice, frame = prefixes.voice, prefixes.frame
+    if not (isinstance(voice, RecurrentVoice) and isinstance(network := voice.network, SCLSTM) and frame.items):
+        return None
+    decoder = voice.problem([frame]).decoder
+    assert isinstance(decoder, RecurrentDecoder)
+    rows = [decoder.start(1).rows]
+    for token in prefixes.tokens(prefixes.winner)[:-1]:
+        rows.append(decoder.step(rows[-1], np.array([token]), 1).rows)
+    unsaid = network.slot_vector(decoder.states[np.concatenate(rows).tolist()])  # [words, slots]
+    by_feature = dict(zip(network.slot_ids, unsaid.T.tolist(), strict=True))
+    features = zip(frame.items, voice.feature_ids(frame)[1:], strict=True)
+    return Heat(words, [(item.fact, by_feature[bag[0]]) for item, bag in features if bag[0] in by_feature])

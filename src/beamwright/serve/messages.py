@@ -1,0 +1,89 @@
+"""The bodies of requests and answers."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from beamwright.generator.result import Result, Way
+from beamwright.limits import MAX_REQUEST_RECORDS, MAX_TEXT_CHARACTERS
+from beamwright.rankers.verdict import Status, Verdict
+
+RecordJson = Annotated[
+    Any,  # `as_row` judges it, and words its objections as the command does.
+    Field(
+        description="An object with a key for each slot, or a text such as name[Aromi], area[riverside].",
+        json_schema_extra={"anyOf": [{"type": "object"}, {"type": "string"}]},
+    ),
+]
+_FEW = Field(max_length=MAX_REQUEST_RECORDS, fail_fast=True)
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class GenerateRequest(_Request):
+    records: Annotated[list[RecordJson], _FEW]
+
+
+class CheckRequest(GenerateRequest):
+    texts: Annotated[list[Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]], _FEW]
+
+
+class ExplainRequest(_Request):
+    record: RecordJson
+
+
+class FactStatus(BaseModel):
+    slot: str
+    value: str
+    subject: str | None
+    status: Status
+
+
+class Checked(BaseModel):
+    text: str
+    faithful: bool
+    fact_check: str = Field(description="'ok', or the findings in one line.")
+    facts: list[FactStatus]
+    added: list[str] = Field(description="What the text says beyond the record.")
+
+
+class Generated(Checked):
+    way: Way
+    alternatives: list[str] = Field(default_factory=list, description="The next best texts, with --n-best.")
+
+
+class GenerateAnswer(BaseModel):
+    results: list[Generated]
+
+
+class CheckAnswer(BaseModel):
+    results: list[Checked]
+
+
+class ExplainAnswer(BaseModel):
+    result: Generated
+    html: str
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    queued: int = Field(description="Records accepted and not yet answered.")
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+def checked(text: str, verdict: Verdict) -> Checked:
+    return Checked(text=text, faithful=verdict.faithful, fact_check=str(verdict), **_findings(verdict))
+
+
+def generated(result: Result) -> Generated:
+    return Generated(**result.columns(), **_findings(result.verdict))
+
+
+def _findings(verdict: Verdict) -> dict[str, Any]:
+    facts = [FactStatus(slot=f.slot, value=f.value, subject=f.subject, status=status) for f, status in verdict.facts]
+    return {"facts": facts, "added": verdict.added}
