@@ -28,7 +28,7 @@ def assert_same(model, tokenizer, beam, **settings):
 @pytest.mark.parametrize("beam", [1, 4])
 @pytest.mark.parametrize("name", TUNED + PLAIN)
 def test_same_tokens_as_generate(tiny, tokenizer, name, beam):
-    assert (LanguageModel(tiny(name), tokenizer).network is not None) == (name in TUNED)
+    assert (LanguageModel(tiny(name), tokenizer).engine[0] is not None) == (name in TUNED)
     assert_same(tiny(name), tokenizer, beam)
 
 

@@ -36,6 +36,12 @@ def generate(
     ] = False,
     ignore: Ignore = None,
     text_column: TextColumn = None,
+    prompts: Annotated[bool, typer.Option("--prompts", help="Take each line as a prompt for the model.")] = False,
+    require: Annotated[
+        list[str] | None, typer.Option(metavar="PHRASE", help="With --prompts: steer towards texts that hold this.")
+    ] = None,
+    stop: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="With --prompts: end a text here.")] = None,
+    precision: Annotated[str | None, typer.Option(metavar="fp32|bf16|int8", help="For a pretrained model.")] = None,
     device: Device = None,
     ray: Ray = None,
     *,
@@ -48,7 +54,17 @@ def generate(
     from beamwright.generator.generator import Generator
     from beamwright.generator.jobs import accepted
 
-    generator = Generator.load(model, device=device)
+    if (require or stop) and not prompts:
+        raise InputError("--require and --stop go with --prompts")
+    if prompts and (ignore or text_column or ray):
+        raise InputError("--ignore, --text-column and --ray go with records, not with --prompts")
+    generator = Generator.load(model, device=device, precision=precision)
+    if prompts:
+        from beamwright.cli.prompts import answer
+
+        rows = answer(generator, inputs or ["-"], require or (), stop or (), options)
+        _write_all(output, rows, rows)
+        raise typer.Exit(int(strict and any(row.get("missing") for row in rows)))
     if not inputs and sys.stdin.isatty():
         if output or strict or ray:
             raise InputError("--output, --strict and --ray need records: name them, or a file")
@@ -57,8 +73,8 @@ def generate(
         return converse(generator, names(ignore), options)
     tally = Counter[str]()
     with (
-        accepted(generator, argument_rows(inputs or ["-"], text_column), names(ignore), options) as local,
-        placed(local, ray, model, device=device) as job,
+        accepted(generator, argument_rows(inputs or ["-"], text_column, generator.slots), names(ignore), options) as local,
+        placed(local, ray, model, device=device, precision=precision) as job,
     ):
         _write(job, output, tally)
     _report(tally, job.size)
@@ -69,9 +85,7 @@ def generate(
 def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
     import json
 
-    from beamwright.files import replacing
     from beamwright.generator.jobs import with_columns
-    from beamwright.records import write_rows
 
     if output is None:
         sys.stdout.writelines(map(_line, _counted(job.results(), job.size, tally, not sys.stdout.isatty())))
@@ -80,12 +94,23 @@ def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
     for _ in _counted(job.journalled_results(journal), job.size, tally, True):
         pass
     with journal.open("rb") as lines:
-        if output.suffix.lower() == ".txt":
-            with replacing(output) as scratch, scratch.open("w", encoding="utf-8") as file:
-                file.writelines(map(_line, map(json.loads, lines)))
-        else:
-            write_rows(output, map(with_columns, job.rows(), map(json.loads, lines)))
+        results = map(json.loads, lines)
+        _write_all(output, results, map(with_columns, job.rows(), results))
     journal.unlink()
+
+
+def _write_all(output: Path | None, texts: Iterable[dict[str, Any]], table: Iterable[dict[str, Any]]) -> None:
+    """Write either the texts or the table, as the output's name asks."""
+    from beamwright.files import replacing
+    from beamwright.records import write_rows
+
+    if output is None:
+        sys.stdout.writelines(map(_line, texts))
+    elif output.suffix.lower() == ".txt":
+        with replacing(output) as scratch, scratch.open("w", encoding="utf-8") as file:
+            file.writelines(map(_line, texts))
+    else:
+        write_rows(output, table)
 
 
 def _line(columns: dict[str, Any]) -> str:

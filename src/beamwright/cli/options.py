@@ -11,7 +11,10 @@ import typer
 from beamwright.errors import InputError
 
 Model = Annotated[
-    str | None, typer.Option("--model", "-m", metavar="DIR", help="A model folder. Default: the bundled E2E model.")
+    str | None,
+    typer.Option(
+        "--model", "-m", metavar="DIR|NAME", help="A folder, or a Hugging Face model. Default: the bundled E2E model."
+    ),
 ]
 Device = Annotated[str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: cuda if there is one.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN,...", help="Columns to leave unspoken.")]
@@ -24,7 +27,7 @@ _GENERATION: dict[str, tuple[Any, str | None, str]] = {
     "n_best": (int, "N", "Give the N best distinct texts."),
     "max_tokens": (int, "N", "Cut texts at this length."),
     "length_exponent": (float, "A", "Divide log-probabilities by length to this power."),
-    "margin": (float, "X", "Drop hypotheses that score this far below the beam's best."),
+    "margin": (float, "X", "Drop hypotheses this far below the beam's best, in log-probability."),
     "ranker": (str, "NAME", "facts, slots, none, or a ranker that was trained for the model."),
     "keywords": (Path, "FILE", "Placeholders and keywords for the ranker 'slots'."),
     "order": (str, "NAME", "How the ranker's scores count: total, quartile, threshold or penalty."),
@@ -48,6 +51,12 @@ def names(values: Iterable[str] | None) -> list[str]:
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
 
+def numbers(option: str, value: str) -> list[int]:
+    if not all(item.isdecimal() and len(item) < 10 for item in names([value])):
+        raise InputError(f"{option} takes whole numbers, as in {option} 5,10,15")
+    return list(map(int, names([value])))
+
+
 def with_generation_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command all the options of generation; it receives those that were given as `options`."""
 
@@ -55,9 +64,7 @@ def with_generation_options(command: Callable[..., None]) -> Callable[..., None]
     def wrapper(**arguments: Any) -> None:
         options = {name: value for name in _GENERATION if (value := arguments.pop(name)) is not None}
         if "steps" in options:
-            options["steps"] = names([options["steps"]])
-            if not all(map(str.isdecimal, options["steps"])):
-                raise InputError("--steps takes whole numbers, as in --steps 5,10,15")
+            options["steps"] = numbers("--steps", options["steps"])
         command(**arguments, options=options)
 
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]

@@ -15,6 +15,7 @@ def train(
         str | None, typer.Option(metavar="FILE", help="Validation data. Default: a tenth of the records, at most 500.")
     ] = None,
     arch: Annotated[str, typer.Option(metavar="seq2seq|sclstm", help="The generator's architecture.")] = "seq2seq",
+    base: Annotated[str | None, typer.Option(metavar="NAME", help="Fine-tune this Hugging Face model instead.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: by the size of the data.")] = None,
     text_column: TextColumn = None,
@@ -37,6 +38,7 @@ def train(
         output,
         valid=valid,
         arch=arch,
+        base=base,
         seed=seed,
         epochs=epochs,
         text_column=text_column,

@@ -47,6 +47,7 @@ def _speak(voice: Voice, attempt: Attempting, frames: Sequence[Frame], options: 
         beam=max(5, min(options.beam, 10)),
         steps=tuple(range(0, voice.max_tokens, 3)),
         n_best=options.n_best,
+        margin=options.margin and 2 * options.margin,
         max_tokens=options.max_tokens,
     )
     ways: dict[Way, Options] = {"search": options, "wider": wider}

@@ -5,6 +5,8 @@ killed at any point leaves the earlier model whole.
 """
 
 import hashlib
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -35,6 +37,15 @@ class Manifest(_Versioned):
     kind: str
     options: dict[str, Any] = {}  # what `tune` chose
     parts: dict[str, Part] = {}
+
+
+def is_published(model: str | os.PathLike[str]) -> bool:
+    """Whether this is a folder that transformers saved, or a hub's name that is no mistyped local path."""
+    path = Path(model)
+    if path.exists():
+        return (path / "config.json").is_file() and not (path / MANIFEST).exists()
+    named = isinstance(model, str) and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", model)
+    return bool(named) and not Path(path.parts[0]).exists()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -97,6 +108,16 @@ def check_free(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder}: this is a file, and a model is a folder")
     if (folder / MANIFEST).exists() and not overwrite:
         raise InputError(f"{folder}: a model is already there; choose another folder, or overwrite it with --overwrite")
+
+
+def destination(source: Path | None, output: Path | None, overwrite: bool) -> Path:
+    """Where to save an addition to the model that came from `source`: in `output`, or else in its own folder."""
+    folder = output or source
+    if folder is None or folder.resolve() == BUNDLED.resolve():
+        raise InputError("this model cannot be changed in place: name a folder for the new one with -o")
+    if source is None or folder.resolve() != source.resolve():
+        check_free(folder, overwrite)
+    return folder
 
 
 def _digest(path: Path) -> str:

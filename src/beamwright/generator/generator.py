@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,10 @@ from beamwright.generator.result import Candidate, Result
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
-from beamwright.rankers.slots import slot_error_ranker
+from beamwright.rankers.pairwise import Pairwise
+from beamwright.rankers.pointwise import Pointwise
+from beamwright.rankers.slots import slot_error_ranker, warn_if_references_fail
+from beamwright.rankers.trained import TrainedRanker
 from beamwright.rankers.verdict import Verdict
 from beamwright.records import Record, Row, as_rows, slot_key
 from beamwright.search import Found, Hypothesis, Ranker, search
@@ -26,26 +29,49 @@ from beamwright.text.schema import DEFAULT_ACT, Frame
 from beamwright.training import default_device
 
 CHUNK = 2048  # records held at a time
+TRAINED_RANKERS: dict[str, type[TrainedRanker]] = {"pointwise": Pointwise, "pairwise": Pairwise, "stepwise": Pointwise}
 T = TypeVar("T")
 
 
 class Generator:
     def __init__(self, voice: Voice, tuned: dict[str, Any] | None = None, folder: Path | None = None) -> None:
         self.voice, self.tuned, self.folder = voice, tuned or {}, folder
+        self.rankers: dict[str, TrainedRanker] = {}
+
+    @property
+    def slots(self) -> frozenset[str]:
+        """The keys of the spoken slots. A reader must not take one for the text, even if it is called 'output'."""
+        return frozenset(key for key, slot in self.voice.schema.slots.items() if slot.use != "unspoken")
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str] | None = None, *, device: str | None = None) -> "Generator":
-        """Open a model folder, or the bundled E2E model."""
-        folder = folders.BUNDLED if model is None else Path(model)
+    def load(
+        cls, model: str | os.PathLike[str] | None = None, *, device: str | None = None, precision: str | None = None
+    ) -> "Generator":
+        """Open a model folder, a Hugging Face model by its name or folder, or the bundled E2E model."""
+        folder, device = folders.BUNDLED if model is None else Path(model), device or default_device()
+        if model is not None and folders.is_published(model):
+            published = _pretrained().published(os.fspath(model), device, precision)
+            return cls(published, published.defaults)
         manifest = folders.read_manifest(folder)
-        voice = RecurrentVoice.load(folders.open_part(folder, manifest, "model"), device or default_device())
-        return cls(voice, manifest.options, folder)
+        part = folders.open_part(folder, manifest, "model")
+        if manifest.kind != RecurrentVoice.kind:
+            voice = _pretrained().load(part, device, precision)
+        elif precision in (None, "fp32"):
+            voice = RecurrentVoice.load(part, device)
+        else:
+            raise InputError(f"the precision '{precision}' is for pretrained models; this one works in fp32")
+        generator = cls(voice, manifest.options, folder)
+        for name in manifest.parts.keys() & TRAINED_RANKERS.keys():
+            part = folders.open_part(folder, manifest, name)
+            generator.rankers[name] = TRAINED_RANKERS[name].load(part, device)
+        return generator
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         folder = Path(folder)
         folders.check_free(folder, overwrite)
-        part = folders.write_part(folder, "model", self.voice.save)
-        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.tuned, parts={"model": part}))
+        writers = {"model": self.voice.save} | {name: ranker.save for name, ranker in self.rankers.items()}
+        parts = {name: folders.write_part(folder, name, write) for name, write in writers.items()}
+        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.tuned, parts=parts))
         self.folder = folder
 
     def generate(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> list[Result]:
@@ -59,12 +85,18 @@ class Generator:
     def stream(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> Iterator[Result]:
         """`generate`, lazily and in constant memory."""
         settings = self.options(**options)
-        frames = (self.frame(row, ignore) for row in as_rows(records))
+        rows = as_rows(records, slots=self.slots)
+        if settings.keywords:
+            first = list(islice(rows, 500))
+            spoken = [replace(row, record=self.frame(row, ignore).record) for row in first]
+            warn_if_references_fail(spoken, self.voice.schema, SlotKeywords.read(settings.keywords))
+            rows = chain(first, rows)
+        frames = (self.frame(row, ignore) for row in rows)
         return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings))
 
     def check(self, records: Any, texts: Iterable[str], *, ignore: Collection[str] = ()) -> list[Verdict]:
         """The fact check of anyone's texts, one for each record."""
-        rows, texts = list(as_rows(records)), [texts] if isinstance(texts, str) else list(texts)
+        rows, texts = list(as_rows(records, slots=self.slots)), [texts] if isinstance(texts, str) else list(texts)
         if len(rows) != len(texts):
             raise InputError(f"there are {len(rows)} records but {len(texts)} texts")
         for row, text in zip(rows, texts, strict=True):
@@ -99,7 +131,7 @@ class Generator:
         """One search of one batch, with no fallback: the prefix tree and every candidate."""
         policy = self.voice.policy(options.length_exponent)
         plan = make_plan(options, self._ranker(frames, options), policy, self.voice.max_tokens)
-        problem = self.voice.problem(frames)
+        problem = self.voice.problem(frames, plan)
         return search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
 
     def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
@@ -113,6 +145,10 @@ class Generator:
             if not (options.keywords and isinstance(self.voice, RecurrentVoice)):
                 raise InputError("the ranker 'slots' needs a keyword file, and a model that writes placeholders")
             return slot_error_ranker(SlotKeywords.read(options.keywords), self.voice.template)
+        if options.ranker in self.rankers:
+            return self.rankers[options.ranker].ranker(frames)
+        if options.ranker in TRAINED_RANKERS:
+            raise InputError(f"this model has no {options.ranker} ranker: train one with 'beamwright train-ranker'")
         if options.ranker not in ("facts", "none"):
             raise InputError(f"unknown ranker '{options.ranker}'")
         return self.voice.fact_ranker(frames) if options.ranker == "facts" else None
@@ -131,7 +167,7 @@ class Generator:
     def _searched(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
         """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
         shape: Callable[[Frame], Hashable] = self.voice.shape
-        if options.ranker not in ("facts", "slots", "none"):
+        if callable(options.ranker):
             shape = attrgetter("record")
         shapes = list(map(shape, frames))
         distinct = dict(zip(shapes, frames, strict=True))
@@ -150,6 +186,13 @@ class Generator:
             candidates = (Candidate(r.text, r.verdict, h.score, tuple(h.tokens), h.cut) for h, r in texts)
             attempts.append(Attempt(tuple(candidates), texts[0][1].garbled))
         return attempts
+
+
+def _pretrained() -> Any:
+    """Imported late: transformers is an extra, and slow to load."""
+    from beamwright.generator.finetuned import PretrainedVoice
+
+    return PretrainedVoice
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

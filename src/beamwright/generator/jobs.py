@@ -23,7 +23,7 @@ class Job:
     ) -> None:
         self.generator, self.spool, self.ignore, self.options = generator, spool, ignore, options
         self.size = 0
-        model = generator.folder and (generator.folder / MANIFEST).read_bytes()
+        model = generator.voice.identity, generator.folder and (generator.folder / MANIFEST).read_bytes()
         self._digest = hashlib.sha256(repr((model, sorted(ignore), generator.options(**options))).encode())
 
     def add(self, row: Row) -> None:

@@ -2,26 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from beamwright.errors import InputError, import_extra
+from beamwright.generator.finetuned import PretrainedVoice
+from beamwright.generator.generator import Generator
+from beamwright.generator.options import resolve
+from beamwright.generator.planning import make_plan
 from beamwright.limits import MAX_BEAM, MAX_TOKENS
+from beamwright.models.pretrained.model import LanguageModel, Prompt, Rules, batches
+from beamwright.rankers.coverage import covering
 from beamwright.search import Hypothesis, Judge, Plan, Problem, Steering, search, text_ranker
 
-import_extra("numba", "hf")
 transformers = import_extra("transformers", "hf")
-
-from beamwright.models.pretrained.model import LanguageModel, Prompt, Rules, batches  # noqa: E402
-
 TextRanker = Callable[[Any, str], float]
-CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.
+EVERY = 5
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(NamedTuple):
     text: str
     best: list[Hypothesis]  # the `n_best` texts, with their tokens and scores
 
@@ -39,13 +40,12 @@ class Lookahead:
         for name, (value, limit) in limits.items():
             if not 1 <= value <= limit:
                 raise InputError(f"{name} must be from 1 to {limit:,}, not {value}")
-        plan = Plan("beam" if rules.beam else "greedy", beam, rules.max_tokens, rules.policy, margin=self.margin)
+        plan = Plan("beam" if rules.beam else "greedy", beam, rules.max_tokens, rules.policy(), margin=self.margin)
         if self.ranker is None:
             return plan
         judge = self.ranker if isinstance(self.ranker, Judge) else Judge(text_ranker(self.ranker))
-        horizon = self.horizon or (None if model.model.config.is_encoder_decoder else CAUSAL_HORIZON)
         steps = range(self.every - 1, rules.max_tokens, self.every)
-        return replace(plan, steering=Steering(steps, judge, horizon), final=judge)
+        return replace(plan, steering=Steering(steps, judge, self.horizon or model.horizon), final=judge)
 
 
 def steer(
@@ -57,7 +57,7 @@ def steer(
     beam: int = 3,
     max_tokens: int | None = None,
     stop: str | Sequence[str] = (),
-    every: int = 5,
+    every: int = EVERY,
     horizon: int | None = None,
     margin: float | None = None,
     n_best: int = 1,
@@ -79,18 +79,56 @@ def steer(
     language_model = LanguageModel(model, tokenizer, precision)
     rules = language_model.rules(max_tokens, stop, beam > 1 or ranker is not None, **generation)
     plan = Lookahead(ranker, every, horizon, margin).plan(language_model, rules, beam)
+    places = [f"prompt {number + 1}" for number in range(len(inputs))]
+    return _completions(language_model, inputs, places, rules, plan, n_best, chat)
+
+
+def complete(
+    generator: Generator,
+    prompts: Sequence[str],
+    places: Sequence[str],
+    require: Sequence[str],
+    stop: Sequence[str],
+    given: dict[str, Any],
+) -> list[Completion]:
+    """`steer` under the command's options. Its ranker 'facts' wants the required phrases and no repetition."""
+    if not isinstance(generator.voice, PretrainedVoice):
+        raise InputError("prompts need a Hugging Face model: name one with --model")
+    model = generator.voice.model
+    rules = model.rules(given.get("max_tokens"), stop)
+    options = resolve(
+        given, {"steps": range(EVERY - 1, rules.max_tokens, EVERY), "horizon": model.horizon, "fallback": False}
+    )
+    if options.fallback or options.greedy_first or options.ranker not in ("facts", "none"):
+        raise InputError("prompts take the ranker facts or none, and no --fallback, --greedy-first or --effort fast")
+    if require and options.ranker == "none":
+        raise InputError("--require has no effect without the ranker 'facts'")
+    ranker = text_ranker(covering(require)) if options.ranker == "facts" else None
+    plan = make_plan(options, ranker, rules.policy(options.length_exponent), rules.max_tokens)
+    return _completions(model, prompts, places, rules.following(plan), plan, options.n_best, seed=options.seed)
+
+
+def _completions(
+    model: LanguageModel,
+    prompts: Sequence[Prompt],
+    places: Sequence[str],
+    rules: Rules,
+    plan: Plan,
+    count: int,
+    chat: bool = True,
+    seed: int = 0,
+) -> list[Completion]:
     tokens = []
-    for number, prompt in enumerate(inputs, 1):
-        try:
-            tokens.append(language_model.tokens(prompt, chat))
-            language_model.check(tokens[-1], rules.max_tokens)
-        except InputError as error:
-            raise InputError(f"prompt {number}: {error}") from None
+    for prompt, place in zip(prompts, places, strict=True):
+        tokens.append(model.tokens(prompt, chat, place))
+        model.check(tokens[-1], rules.max_tokens, place)
     found: dict[int, list[Hypothesis]] = {}
-    for batch in batches(tokens):
-        problem = language_model.problem([inputs[at] for at in batch], [tokens[at] for at in batch], rules)
-        found.update(zip(batch, _best(problem, plan, n_best), strict=True))
-    return [Completion(found[at][0].text, found[at]) for at in range(len(inputs))]
+    # Each roll-out and each hypothesis holds rows, so wide searches take fewer inputs at a time.
+    for batch in batches(tokens, plan.width ** (2 if plan.steering else 1)):
+        problem = model.problem([prompts[at] for at in batch], [tokens[at] for at in batch], rules)
+        problem = replace(problem, seeds=[own + (seed << 32) for own in problem.seeds])
+        found.update(zip(batch, _best(problem, plan, count), strict=True))
+    return [Completion(found[at][0].text, found[at]) for at in range(len(prompts))]
 
 
 def custom_generate(
@@ -98,7 +136,7 @@ def custom_generate(
     ranker: TextRanker | Judge | None = None,
     *,
     stop: str | Sequence[str] = (),
-    every: int = 5,
+    every: int = EVERY,
     horizon: int | None = None,
     margin: float | None = None,
     precision: str | None = None,
@@ -121,8 +159,8 @@ def custom_generate(
         mask = torch.ones_like(inputs_tensor) if mask is None else mask[::copies]
         tokens = [row[real.bool()].tolist() for row, real in zip(inputs_tensor, mask, strict=True)]
         max_tokens, beam = config.max_length - given.shape[1], config.num_beams
-        for prompt in tokens:
-            language_model.check(prompt, max_tokens)
+        for number, prompt in enumerate(tokens, 1):
+            language_model.check(prompt, max_tokens, f"input {number}")
         built_in = set(
             map(type, model._get_logits_processor(config, given.shape[1], inputs_tensor, device=model.device))
         )

@@ -18,7 +18,7 @@ from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
 from beamwright.rankers.facts import FactChecker, Lexicon, Reading
 from beamwright.rankers.verdict import Verdict
-from beamwright.search import KeepSlots, Policy, Problem, Ranker, judging_once
+from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker, judging_once
 from beamwright.text.alignment import align
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
@@ -43,7 +43,7 @@ class Description:
 
 
 class RecurrentVoice:
-    kind = "recurrent"
+    kind = identity = "recurrent"
     batch_rows = 120_000
 
     def __init__(self, description: Description, checker: FactChecker) -> None:
@@ -100,7 +100,7 @@ class RecurrentVoice:
         rows = [bag for record in bags for bag in (*record, *[[]] * (most - len(record)))]
         return padded(rows, next(self.network.parameters()).device).view(len(bags), most, -1)
 
-    def problem(self, frames: Sequence[Frame]) -> Problem:
+    def problem(self, frames: Sequence[Frame], plan: Plan | None = None) -> Problem:
         banned = np.ones((len(frames), END + 1 + self._placeholders), bool)
         for row, frame in zip(banned, frames, strict=True):
             row[self.words.encode(frame.fillers)] = False

@@ -33,6 +33,7 @@ def train(
     *,
     valid: Any = None,
     arch: str = "seq2seq",
+    base: str | None = None,
     seed: int = 0,
     epochs: int | None = None,
     text_column: str | None = None,
@@ -48,10 +49,13 @@ def train(
 
     `data` and `valid` are each a file, a corpus's name, a list of dicts or a data frame. `slots` lists all the spoken
     columns, `ignore` unspoken ones, and `copy` ones always to be said word for word; by default the texts decide.
+    `base` names a Hugging Face model to fine-tune, in place of an `arch` trained from nothing.
     An interrupted run resumes from its checkpoints in `output`. `recipe` goes to `train_recurrent`.
     """
     if arch not in ARCHITECTURES:
         raise InputError(f"unknown architecture '{arch}'; there are: {', '.join(ARCHITECTURES)}")
+    if base and arch != "seq2seq":
+        raise InputError("a base model has its own architecture: give --base or --arch, not both")
     if output is not None:
         check_free(Path(output), overwrite)
     rows, valid_rows = _rows(data, valid, text_column)
@@ -59,16 +63,22 @@ def train(
     schema = learn_schema(pairs, slots, ignore, copy)
     # A column that training left empty, or that only validation has, is known and unspoken.
     empty = [name for name in rows[0].columns if all(row.columns.get(name) in (None, "") for row in rows)]
-    for name in [*empty, *(fact.slot for record, _ in valid_pairs for fact in record.facts)] if schema.closed else ():
+    for name in [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)] if schema.closed else ():
         schema.slots.setdefault(slot_key(name), Slot(name, "unspoken", 0.0))
     for row in rows:
         schema.frame(row.record, row.place)
     valid_pairs = [pair for pair in valid_pairs if _sayable(schema, pair)]
 
-    settings = (pairs, valid_pairs, arch, seed, epochs, [*slots], [*ignore], [*copy], recipe)
+    settings = (pairs, valid_pairs, base or arch, seed, epochs, [*slots], [*ignore], [*copy], recipe)
     checkpoints = None if output is None else Path(output) / ".training" / _fingerprint(settings)
     run = Run(seed, device or default_device(), checkpoints, verbose)
-    generator = Generator(train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe))
+    if base:
+        from beamwright.generator.finetuned import train_pretrained  # transformers is an extra
+
+        voice = train_pretrained(schema, pairs, valid_pairs, run, base, epochs, **recipe)
+        generator = Generator(voice, voice.defaults)
+    else:
+        generator = Generator(train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe))
     if output is not None:
         generator.save(output, overwrite=True)
         shutil.rmtree(Path(output) / ".training", ignore_errors=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from beamwright.rankers.verdict import Verdict
-from beamwright.search import Policy, Problem, Ranker
+from beamwright.search import Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
 
@@ -20,6 +20,7 @@ class Voice(Protocol):
     """A model with its way from records to tokens and back, and its fact check."""
 
     kind: str  # what a model folder calls it
+    identity: str  # what besides its folder decides its texts
     schema: Schema
     surface: Surface
     max_tokens: int
@@ -34,8 +35,8 @@ class Voice(Protocol):
     def fits(self, frame: Frame) -> bool:
         """False if no text of this model can state the whole frame."""
 
-    def problem(self, frames: Sequence[Frame]) -> Problem:
-        """Its inputs are the frames' records."""
+    def problem(self, frames: Sequence[Frame], plan: Plan | None = None) -> Problem:
+        """Its inputs are the frames' records. `plan` is the search that it is for."""
 
     def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
         """0 for a flawless text, less 1 for each false or missing fact, less a half or so for each lesser flaw."""

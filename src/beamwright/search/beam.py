@@ -44,7 +44,7 @@ def beam_search(
 ) -> Candidates:
     """Search every input of the tree at once.
 
-    A hypothesis is dropped if it would need `margin` more log-probability to score as well as its beam's first or a
+    A candidate is dropped if it would need `margin` more log-probability to score as well as the best one or a
     finished one (Freitag and Al-Onaizan, 2017).
     """
     finished = np.full((len(tree.roots), size), NONE)
@@ -53,6 +53,10 @@ def beam_search(
     spare = []
     for step in range(tree.max_tokens):
         candidates = tree.children(beam, policy.proposals(size)).reshape(len(beam), -1)
+        if margin is not None:
+            scores = policy.score(tree, candidates)
+            leader = np.maximum(scores.max(1), policy.score(tree, finished[sources, 0]))[:, None]
+            candidates = np.where(scores < leader - margin / (step + 1) ** policy.length_exponent, NONE, candidates)
         rollouts = judged = None
         if steering and step in steering.steps:
             rollouts = tree.roll_out(candidates, steering.horizon)
@@ -65,10 +69,6 @@ def beam_search(
             order = np.argsort(-policy.score(tree, candidates), 1, kind="stable")
         candidates = pick(candidates, order)
         beam, finished[sources] = policy.prune(tree, candidates, finished[sources])
-        if margin is not None:
-            scores = policy.score(tree, beam)
-            leader = np.maximum(scores[:, :1], policy.score(tree, finished[sources, :1]))
-            beam = np.where(scores < leader - margin / (step + 1) ** policy.length_exponent, NONE, beam)
         if trace is not None:
             trace.append(BeamStep(step, sources, candidates, beam, rollouts, judged))
         searching = ~policy.settled(tree, beam, finished[sources])

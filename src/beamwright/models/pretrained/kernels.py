@@ -16,6 +16,7 @@ from beamwright.models.pretrained.simd import (
     load,
     maximum,
     prefetch,
+    prefetch_vector,
     splat,
     store,
     total,
@@ -28,7 +29,8 @@ part = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_c
 STORE, ADD, MULTIPLY, RELU, SILU, GELU, GELU_TANH = range(7)  # What `multiply` does with a product.
 TILE = 6  # rows whose sums stay in registers
 ROW_BLOCK = 64 * TILE  # rows whose inputs stay in the cache
-QUERY_BLOCK = 32
+QUERY_BLOCK = 64
+LOOK_AHEAD = 3
 
 
 @part
@@ -76,8 +78,7 @@ def _multiply_tile(
     x4, x5 = min(first + 4 * inputs, last), min(first + 5 * inputs, last)
     height, start = min(TILE, rows - row), panel * inputs * LANES
     for at in range(row * outputs + panel * LANES, (row + height) * outputs, outputs):
-        for line in range(0, LANES, 16):
-            prefetch(out, at + line)
+        prefetch_vector(out, at)
     ahead = start + inputs * LANES + row // TILE % 4 * 16 * group  # Four tiles between them fetch the next panel.
     s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
     for k in range(0, inputs, group):
@@ -194,16 +195,16 @@ def _attend_once(
     shared_heads, capacity, _, size = memory.shape
     start, count, position, reach = views[row, 0], views[row, 1], views[row, 2], bias.shape[1] // 2
     keys = head * shared_heads // (out.shape[1] // size) * capacity * 2 * size
+    # Waiting for memory costs more than the arithmetic, so fetch what a later row will read.
+    upcoming = min(views[min(row + LOOK_AHEAD, len(views) - 1), 0], len(slots) - count)
     for j in range(count):
         scores[j] = bias[head, min(max(j - position, -reach), reach) + reach] if reach else 0
     store(scores, count, -np.inf)
     for at in range(0, size, LANES):
         query = load(queries, row * queries.shape[1] + head * size + at) * scale
         for j in range(count):
-            key = keys + slots[start + j] * 2 * size + at
-            prefetch(memory, key + size)
-            prefetch(memory, key + size + LANES // 2)
-            scores[j] += total(query * load(memory, key))
+            prefetch_vector(memory, keys + slots[np.uint64(upcoming + j)] * 2 * size + at)
+            scores[np.uint64(j)] += total(query * load(memory, keys + slots[np.uint64(start + j)] * 2 * size + at))
     peaks, sums = splat(-np.inf), splat(0)
     for at in range(0, count, LANES):
         peaks = maximum(peaks, load(scores, at))
@@ -214,7 +215,8 @@ def _attend_once(
     for at in range(0, size, LANES):
         mixed = splat(0)
         for j in range(count):
-            mixed += scores[j] * load(memory, keys + (slots[start + j] * 2 + 1) * size + at)
+            prefetch_vector(memory, keys + (slots[np.uint64(upcoming + j)] * 2 + 1) * size + at)
+            mixed += scores[np.uint64(j)] * load(memory, keys + (slots[np.uint64(start + j)] * 2 + 1) * size + at)
         store(out, row * out.shape[1] + head * size + at, mixed * (1 / total(sums)))
 
 

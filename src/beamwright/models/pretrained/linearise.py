@@ -6,24 +6,17 @@ from typing import Any
 import regex
 from anyascii import anyascii
 
-from beamwright.records import Fact, Record
+from beamwright.records import Record
+from beamwright.text.schema import readable
 
 _WORD = regex.compile(r"[^\s,;:()\"]*[^\s,;:()\".!?]")
 
 
-def written(fact: Fact, name: str) -> str:
-    """A fact's subject or value as a sentence would have it. Triples use underscores for spaces, and quote literals."""
-    return name if fact.subject is None else name.replace("_", " ").strip('"')
-
-
 def linearise(record: Record) -> str:
     """`Ada Lovelace | birth place: London | field: mathematics * London | country: England`"""
-    subjects: dict[str, list[str]] = {}
+    subjects: dict[str, list[str]] = {} if record.facts else {record.act or "": []}
     for fact in record.facts:
-        slot = regex.sub(r"(?<=\p{Ll})(?=\p{Lu})|_", " ", fact.slot).lower()
-        subjects.setdefault(written(fact, fact.subject or record.act or ""), []).append(
-            f"{slot}: {written(fact, fact.value)}"
-        )
+        subjects.setdefault(fact.subject or record.act or "", []).append(f"{readable(fact.slot)}: {fact.value}")
     return " * ".join(" | ".join([subject, *facts] if subject else facts) for subject, facts in subjects.items())
 
 

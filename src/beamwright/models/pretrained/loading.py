@@ -2,17 +2,33 @@
 
 from typing import Any
 
-from beamwright.errors import InputError, import_extra
+import transformers
+from safetensors import SafetensorError
+
+from beamwright.errors import InputError
 
 
-def load(name: str) -> tuple[Any, Any]:
+def load(name: str, device: str = "cpu") -> tuple[Any, Any]:
     """Load in fp32. Code that comes with a model is never run."""
-    transformers = import_extra("transformers", "hf")
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if not config.is_encoder_decoder and getattr(config, "is_decoder", None) is False and _is_masked(config):
+            raise ValueError("it is an encoder, which cannot generate text")
         kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
-        model = kind.from_pretrained(name, dtype="float32", trust_remote_code=False)
-        return model, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot load the model {name!r}: {str(error).strip().splitlines()[0]}") from error
+        model, found = kind.from_pretrained(name, dtype="float32", trust_remote_code=False, output_loading_info=True)
+        if found["missing_keys"]:
+            raise ValueError(f"it has no weights for {min(found['missing_keys'])}, so it cannot generate text")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise ValueError("it has no tokenizer")
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().splitlines()[0]
+        if "trust_remote_code" in str(error):
+            cause = "it needs code of its own to be run: if you trust that, load it yourself and call beamwright.steer"
+        raise InputError(f"{name}: no such model, or it cannot be loaded: {cause}") from error
+    return model.to(device), tokenizer
+
+
+def _is_masked(config: Any) -> bool:
+    return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING

@@ -4,7 +4,8 @@ import copy
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,15 @@ from beamwright.models.pretrained.decoder import ROW_BUDGET, Path, PretrainedDec
 from beamwright.models.pretrained.families import tuned_network
 from beamwright.models.pretrained.plain import Plain
 from beamwright.models.pretrained.slots import Slots, Tokens
+from beamwright.models.pretrained.stack import Network
 from beamwright.models.pretrained.stopping import Stopping
 from beamwright.models.pretrained.tuned import Tuned
-from beamwright.search import FinishedPool, Problem
+from beamwright.search import FinishedPool, Plan, Problem
 from beamwright.training import has_bf16
 
 Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
-BATCH_INPUTS = 64
+CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.
+BATCH_ROWS = 384
 BATCH_TOKENS = 8192
 
 
@@ -37,10 +40,13 @@ class Rules:
     beam: bool = True
     processors: Sequence[Processor] = ()  # the user's own
 
-    @property
-    def policy(self) -> FinishedPool:
+    def following(self, plan: Plan) -> "Rules":
+        return replace(self, max_tokens=plan.max_tokens, beam=plan.method == "beam")
+
+    def policy(self, length_exponent: float | None = None) -> FinishedPool:
         ends = len(self.stopping.end_tokens) + 4 * bool(self.stopping.stops)  # Many tokens may complete a stop string.
-        return FinishedPool(self.config.length_penalty, self.config.early_stopping, ends)
+        exponent = self.config.length_penalty if length_exponent is None else length_exponent
+        return FinishedPool(exponent, self.config.early_stopping, ends)
 
 
 class LanguageModel:
@@ -51,15 +57,24 @@ class LanguageModel:
         if not model.can_generate():
             raise InputError(f"a {type(model).__name__} cannot generate: load it with a language-modelling head")
         self.model, self.tokenizer = model, tokenizer
-        wanted = precision or ("bf16" if model.dtype == torch.bfloat16 else "fp32")
-        self.precision = wanted if {"int8": simd.HAS_INT8, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
-        self.network = tuned_network(model, self.precision)
-        if not self.network:
-            self.precision = "bf16" if wanted != "fp32" and has_bf16(model.device.type) else "fp32"
-        if precision and self.precision != precision:
-            warnings.warn(f"no {precision} for this model on this processor; using {self.precision}", stacklevel=2)
+        self.asked_precision = precision
+        self.horizon = None if model.config.is_encoder_decoder else CAUSAL_HORIZON
         positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
         self.context = positions if positions > 0 else min(tokenizer.model_max_length, MAX_PROMPT_TOKENS)
+
+    @cached_property
+    def engine(self) -> tuple[Network | None, str]:
+        """The tuned network if there is one, and the precision that it or the plain path works in."""
+        own = {torch.float32: "fp32", torch.bfloat16: "bf16"}.get(self.model.dtype, "fp16")
+        wanted = self.asked_precision or own
+        precision = wanted if {"int8": simd.HAS_INT8, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
+        if not (network := tuned_network(self.model, precision)):
+            precision = "bf16" if own == "fp32" != wanted and has_bf16(self.model.device.type) else own
+        if self.asked_precision and precision != self.asked_precision:
+            warnings.warn(
+                f"no {self.asked_precision} for this model on this processor; using {precision}", stacklevel=1
+            )
+        return network, precision
 
     def rules(
         self, max_tokens: int | None = None, stop: Sequence[str] = (), beam: bool = True, **changes: Any
@@ -77,10 +92,12 @@ class LanguageModel:
             raise InputError("a stop string is empty")
         return Rules(config, max_tokens, Stopping(self.tokenizer, _listed(config.eos_token_id), stops), beam)
 
-    def tokens(self, prompt: Prompt, chat: bool = True) -> list[int]:
+    def tokens(self, prompt: Prompt, chat: bool = True, place: str = "") -> list[int]:
         """With `chat`, a text is the user's message to a model that has a chat template."""
         if len(str(prompt)) > 100 * self.context:
-            raise InputError(f"the prompt has {len(str(prompt)):,} characters; the model reads {self.context:,} tokens")
+            raise InputError.at(
+                place, f"the prompt has {len(str(prompt)):,} characters; the model reads {self.context:,} tokens"
+            )
         if isinstance(prompt, str) and not (chat and prompt and self.tokenizer.chat_template):
             tokens = self.tokenizer(prompt, verbose=False).input_ids
         elif self.tokenizer.chat_template:
@@ -88,19 +105,24 @@ class LanguageModel:
             text = self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
             tokens = self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
         else:
-            raise InputError("this model has no chat template, so each prompt must be a string")
+            raise InputError.at(place, "this model has no chat template, so each prompt must be a string")
         openings = (self.model.generation_config.bos_token_id, self.tokenizer.bos_token_id, self.tokenizer.eos_token_id)
         return tokens or [token for token in openings if token is not None][:1]
 
-    def check(self, tokens: Tokens, max_tokens: int) -> None:
-        """Refuse what the model has no positions for."""
+    def room(self, tokens: Tokens) -> int:
+        """How many tokens the model has positions for after this input."""
+        if len(tokens) > self.context:
+            return 0
+        return self.context + (0 if self.model.config.is_encoder_decoder else 1 - len(tokens))
+
+    def check(self, tokens: Tokens, max_tokens: int, place: str) -> None:
         if not 0 < len(tokens) <= self.context:
-            raise InputError(f"the input has {len(tokens):,} tokens; the model reads 1 to {self.context:,}")
-        room = self.context + (0 if self.model.config.is_encoder_decoder else 1 - len(tokens))
-        if max_tokens > room:
-            raise InputError(
-                f"the model has room for {room:,} tokens after this input of {len(tokens):,}, not for {max_tokens:,}: "
-                "shorten the input or lower the maximum number of tokens"
+            raise InputError.at(place, f"the input has {len(tokens):,} tokens; the model reads 1 to {self.context:,}")
+        if max_tokens > self.room(tokens):
+            raise InputError.at(
+                place,
+                f"after this input of {len(tokens):,} tokens the model has room for {self.room(tokens):,} more, not "
+                f"{max_tokens:,}: shorten the input or lower the maximum number of tokens",
             )
 
     def problem(
@@ -111,11 +133,10 @@ class LanguageModel:
         if self.model.config.is_encoder_decoder:
             prefixes, sources = openings or [[int(rules.config._decoder_start_token_tensor)]] * len(tokens), tokens
         slots = Slots(prefixes, spare=min(2 * ROW_BUDGET, 256 * len(tokens)))
-        path: Path
-        if self.network:
-            path = Tuned(self.network, self.precision, slots, sources)
-        else:
-            path = Plain(self.model, self.precision, slots, sources)
+        network, precision = self.engine
+        path: Path = (
+            Tuned(network, precision, slots, sources) if network else Plain(self.model, precision, slots, sources)
+        )
         processors = [self.processors(rules, *pair) for pair in zip(tokens, map(len, prefixes), strict=True)]
         decoder = PretrainedDecoder(path, slots, rules.stopping, processors if any(processors) else [], rules.beam)
         seeds = [zlib.crc32(np.array(prompt, np.int64).tobytes()) for prompt in tokens]
@@ -129,11 +150,11 @@ class LanguageModel:
         return self.model._get_logits_processor(config, prefix_length, source, None, list(rules.processors), device)
 
 
-def batches(tokens: Sequence[Tokens]) -> Iterator[list[int]]:
+def batches(tokens: Sequence[Tokens], rows_each: int) -> Iterator[list[int]]:
     """The inputs' indices, in batches of like length."""
     batch: list[int] = []
     for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):
-        if len(batch) >= min(BATCH_INPUTS, max(BATCH_TOKENS // len(tokens[index]), 1)):
+        if len(batch) >= max(min(BATCH_ROWS // max(rows_each, 3), BATCH_TOKENS // len(tokens[index])), 1):
             yield batch
             batch = []
         batch.append(index)

@@ -116,10 +116,15 @@ def store(e: _Emitter) -> None:
     b.store(value, e.address(0, value.type), align=1)
 
 
-@_instruction(types.void)
-def prefetch(e: _Emitter) -> None:
-    """prefetch(array, offset): any offset is safe."""
-    e.call("prefetch.p0", ir.VoidType(), e.address(0, _BYTE), _INT(0), _INT(2), _INT(1))
+def _prefetch(e: _Emitter, size: int) -> None:
+    for line in range(0, size, 64):
+        address = e.builder.gep(e.address(0, _BYTE), [_INT(line)])
+        e.call("prefetch.p0", ir.VoidType(), address, _INT(0), _INT(2), _INT(1))
+
+
+# (array, offset): ask for one cache line, or for all that `load` would read. Any offset is safe.
+prefetch = _instruction(types.void)(lambda e: _prefetch(e, 1))
+prefetch_vector = _instruction(types.void)(lambda e: _prefetch(e, LANES * e.kinds[0].dtype.bitwidth // 8))
 
 
 @_instruction(VECTOR)

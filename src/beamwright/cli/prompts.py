@@ -1,0 +1,55 @@
+"""`beamwright generate --prompts`."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from beamwright.errors import InputError
+
+if TYPE_CHECKING:
+    from beamwright.generator.generator import Generator
+
+
+def answer(
+    generator: "Generator",
+    arguments: Sequence[str],
+    require: Sequence[str],
+    stop: Sequence[str],
+    options: dict[str, Any],
+) -> list[dict[str, Any]]:
+    """A row of output for each prompt."""
+    from beamwright.generator.prompts import complete
+    from beamwright.progress import console
+    from beamwright.rankers.coverage import missing
+
+    lines = list(_lines(arguments))
+    places, prompts = [place for place, _ in lines], [prompt for _, prompt in lines]
+    stop = [text.replace(r"\n", "\n").replace(r"\t", "\t") for text in stop]
+    rows = []
+    completions = complete(generator, prompts, places, require, stop, options)
+    for prompt, (text, (first, *others)) in zip(prompts, completions, strict=True):
+        row: dict[str, Any] = {"prompt": prompt, "text": text, "cut": first.cut}
+        row |= {"missing": missing(text, require)} if require else {}
+        rows.append(row | ({"alternatives": [other.text for other in others]} if others else {}))
+    for column, note in {"cut": "were cut at the length limit", "missing": "lack a required phrase"}.items():
+        if count := sum(bool(row.get(column)) for row in rows):
+            console.print(f"{count:,} of {len(rows):,} texts {note}")
+    return rows
+
+
+def _lines(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each prompt's place and text. An empty line is an empty prompt."""
+    from beamwright.records.textfile import open_text, pieces, whole_lines
+
+    for number, argument in enumerate(arguments, 1):
+        if argument == "-" or os.path.isfile(argument):  # noqa: PTH113 (Path.is_file raises on a long prompt)
+            name = "standard input" if argument == "-" else argument
+            with open_text(None if argument == "-" else Path(argument)) as text:
+                for line_number, line in enumerate(whole_lines(pieces(text, name), name), 1):
+                    yield f"{name}, line {line_number}", line.rstrip("\r\n")
+        elif re.fullmatch(r"\S+\.txt", argument):
+            raise InputError(f"{argument}: no such file")
+        else:
+            yield f"prompt {number}", argument

@@ -1,0 +1,128 @@
+"""A Hugging Face model that speaks records, fine-tuned or as published, checked by the coverage of their values."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from beamwright.generator.voice import Realised
+from beamwright.models.pretrained.finetuning import finetune, record_tokens, schedule_for
+from beamwright.models.pretrained.linearise import Speller, linearise, restore
+from beamwright.models.pretrained.loading import load
+from beamwright.models.pretrained.model import LanguageModel
+from beamwright.rankers.coverage import Coverage, optional_words
+from beamwright.rankers.verdict import Verdict
+from beamwright.records import Record
+from beamwright.search import Plan, Policy, Problem, Ranker, text_ranker
+from beamwright.text.learning import Pair
+from beamwright.text.schema import Frame, Schema
+from beamwright.text.surface import Surface
+from beamwright.training import Run
+
+
+@dataclass
+class Description:
+    """What a folder holds besides transformers' own files."""
+
+    schema: Schema = field(default_factory=Schema)
+    max_tokens: int = 100
+    optional_words: set[str] = field(default_factory=set)
+    instruction: str = ""  # for a model that has not been fine-tuned
+
+
+class PretrainedVoice:
+    kind = "pretrained"
+    batch_rows = 40_000
+
+    def __init__(self, model: LanguageModel, description: Description) -> None:
+        self.model, self.description = model, description
+        self.schema, self.surface, self.max_tokens = description.schema, Surface(), description.max_tokens
+        self.identity = f"{model.model.name_or_path} {model.asked_precision}"
+        self._speller, self._rules = Speller(model.tokenizer), model.rules(self.max_tokens)
+
+    @classmethod
+    def load(cls, folder: Path, device: str, precision: str | None) -> "PretrainedVoice":
+        description = TypeAdapter(Description).validate_json((folder / "description.json").read_bytes())
+        return cls(LanguageModel(*load(str(folder), device), precision), description)
+
+    @classmethod
+    def published(cls, name: str, device: str, precision: str | None) -> "PretrainedVoice":
+        description = Description(instruction="Write a sentence that states these facts: ")
+        return cls(LanguageModel(*load(name, device), precision), description)
+
+    def save(self, folder: Path) -> None:
+        (folder / "description.json").write_bytes(TypeAdapter(Description).dump_json(self.description))
+        self.model.model.save_pretrained(folder)
+        self.model.tokenizer.save_pretrained(folder)
+
+    @property
+    def defaults(self) -> dict:
+        """The options that suit texts of subwords."""
+        defaults = {"steps": list(range(4, self.max_tokens, 8)), "margin": 4.0}
+        # A model that was not taught the task seldom passes the check, however long the search.
+        return (
+            defaults | {"fallback": False, "horizon": self.model.horizon} if self.description.instruction else defaults
+        )
+
+    def policy(self, length_exponent: float | None) -> Policy:
+        return self._rules.policy(length_exponent)
+
+    def shape(self, frame: Frame) -> Hashable:
+        return frame.record
+
+    def fits(self, frame: Frame) -> bool:
+        return self.model.room(self._tokens(frame.record, {})) >= self.max_tokens
+
+    def problem(self, frames: Sequence[Frame], plan: Plan | None = None) -> Problem:
+        rules = self._rules.following(plan) if plan else self._rules
+        records = [frame.record for frame in frames]
+        originals: list[dict[str, str]] = [{} for _ in frames]
+        tokens = list(map(self._tokens, records, originals))
+        for record, source in zip(records, tokens, strict=True):
+            self.model.check(source, rules.max_tokens, f"{record!s:.40}...")
+        problem = self.model.problem(records, tokens, rules)
+        return replace(problem, render=lambda source, generated: self._text(generated, originals[source]))
+
+    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
+        checks = {frame.record: self._coverage(frame) for frame in frames}
+        return text_ranker(lambda record, text: checks[record].score(text))
+
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
+        texts = []
+        for frame, generated in zip(frames, tokens, strict=True):
+            self._speller.respell(linearise(frame.record), originals := dict[str, str]())
+            texts.append(self._text(generated, originals))
+        return list(map(Realised, texts, self.check(frames, texts)))
+
+    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]:
+        return [self._coverage(frame).verdict(text) for frame, text in zip(frames, texts, strict=True)]
+
+    def _coverage(self, frame: Frame) -> Coverage:
+        return Coverage(frame, self.description.optional_words)
+
+    def _tokens(self, record: Record, originals: dict[str, str]) -> list[int]:
+        text = self._speller.respell(linearise(record), originals)
+        if self.description.instruction:
+            return self.model.tokens(self.description.instruction + text)
+        return record_tokens(self.model, text)
+
+    def _text(self, tokens: list[int], originals: dict[str, str]) -> str:
+        return restore(self._rules.stopping.text(tokens).strip(), originals)
+
+
+def train_pretrained(
+    schema: Schema, pairs: Sequence[Pair], valid_pairs: Sequence[Pair], run: Run, base: str, epochs: int | None = None
+) -> PretrainedVoice:
+    model = LanguageModel(*load(base, run.device))
+    spoken, valid = ([(schema.frame(record).record, text) for record, text in part] for part in (pairs, valid_pairs))
+    longest = finetune(model, spoken, valid, schedule_for(model, len(pairs), epochs), run)
+    return PretrainedVoice(LanguageModel(model.model, model.tokenizer), describe(schema, spoken, longest))
+
+
+def describe(schema: Schema, pairs: Sequence[Pair], longest: int) -> Description:
+    """A pretrained model can say any slot and any value, so its schema is open."""
+    slots = {
+        key: replace(slot, use="mixed") if slot.use == "paraphrased" else slot for key, slot in schema.slots.items()
+    }
+    return Description(replace(schema, slots=slots, closed=False), longest + longest // 4, optional_words(pairs))

@@ -1,0 +1,161 @@
+"""Rankers that need no training: required phrases are covered, and nothing is repeated."""
+
+import calendar
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, cast
+
+import regex
+
+from beamwright.rankers.verdict import Status, Verdict
+from beamwright.records import Record
+from beamwright.text.schema import FLAGS, NON_VALUES, Frame, entity_text, value_key
+
+REPEAT = 5  # words in a row that a text should not say twice
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = regex.compile(rf"(?V1)(?<!\w)[-−]?\d+(?:[.,]\d+)*|[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+|\n")
+
+
+@lru_cache(maxsize=1 << 16)
+def _folded(word: str) -> str:
+    """'1,200.50' is '1200.5', and '07' is '7'."""
+    word = word.replace("−", "-")
+    if not word.lstrip("-")[0].isdecimal():
+        return word
+    return regex.sub(r"(?<=\.\d*[1-9])0+$|\.0+$|^0(?=\d$)", "", regex.sub(r",(?=\d{3}(?!\d))", "", word))
+
+
+def words(text: str) -> str:
+    """Words in lower case, each between spaces of its own, so that `in` and `count` find whole phrases."""
+    return "".join(f" {_folded(word)} " for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+_phrase = lru_cache(maxsize=1 << 14)(words)
+
+
+def repetitions(text: str) -> int:
+    """How many stretches of `REPEAT` words the text says again."""
+    return _repetitions(words(text))
+
+
+def _repetitions(spaced: str) -> int:
+    said = spaced[1:-1].split("  ")
+    grams = list(zip(*(said[start:] for start in range(REPEAT)), strict=False))
+    return -((len(set(grams)) - len(grams)) // REPEAT)
+
+
+def _mentions(spaced: str, phrases: Iterable[str]) -> tuple[dict[str, int], str]:
+    """How often each phrase is said outside any longer one, and the text with one word in the place of each."""
+    counts = {}
+    for number, phrase in enumerate(sorted(set(phrases) - {""}, key=lambda phrase: (-len(phrase), phrase))):
+        counts[phrase] = spaced.count(phrase)
+        spaced = spaced.replace(phrase, f" <{number}> ")
+    return counts, spaced
+
+
+def missing(text: str, phrases: Iterable[str]) -> list[str]:
+    """The phrases that the text lacks. Case and punctuation do not count, except in a phrase that has no words."""
+    spaced = words(text)
+    return [phrase for phrase in phrases if (_phrase(phrase) not in spaced if _phrase(phrase) else phrase not in text)]
+
+
+def covering(required: Collection[str] | Mapping[Any, Collection[str]] | Callable[[Any], Collection[str]] = ()) -> Any:
+    """A ranker of a prompt and a text: -1 for each missing phrase, and -0.5 for each repetition.
+
+    The phrases are the same for all prompts, or a mapping or a function gives each prompt's.
+    """
+
+    def score(prompt: Any, text: str) -> float:
+        wanted = (
+            required(prompt) if callable(required) else required[prompt] if isinstance(required, Mapping) else required
+        )
+        wanted = [wanted] if isinstance(wanted, str) else wanted
+        return -len(missing(text, wanted)) - 0.5 * _repetitions(_mentions(words(text), map(_phrase, wanted))[1])
+
+    return score
+
+
+class Coverage:
+    """Checks that a text holds a record's values. It cannot tell whether it relates them rightly."""
+
+    def __init__(self, frame: Frame, optional: Collection[str] = ()) -> None:
+        """`optional` words may be left off the end of an entity's name."""
+        self._items, self._optional = frame.items, optional
+        facts = frame.record.facts
+        self._names = {name: _phrase(entity_text(name)) for f in facts if f.subject for name in (f.subject, f.value)}
+        self._entities = set(self._names)
+        self._names |= {fact.value: _phrase(fact.value) for fact in facts if not fact.subject}
+        self._wanted = Counter(item.fact.value for item in frame.items if item.placeholder and not item.subject)
+        self._numbers = {number.lstrip("-") for number in words(str(frame.record)).split()}
+
+    def score(self, text: str) -> float:
+        absent, _, added, repeats = self._read(text)
+        unsaid = {item.fact.value for item in self._items if item.placeholder} | {i.fact.subject for i in self._items}
+        return -len(absent & unsaid) - len(added) - 0.5 * repeats
+
+    def absent(self, text: str) -> set[str]:
+        """The subjects and values that the text does not hold."""
+        return self._read(text)[0]
+
+    def verdict(self, text: str) -> Verdict:
+        absent, counts, added, _ = self._read(text)
+        uses = Counter(name for item in self._items for name in (item.fact.subject, item.fact.value))
+        facts = []
+        for item in self._items:
+            fact, status = item.fact, "said"
+            if fact.subject in absent or (item.placeholder and fact.value in absent):
+                status = "missing"
+            elif fact.value in absent or value_key(fact.value) in (*FLAGS, *NON_VALUES):
+                status = "unchecked"
+            elif fact.subject and counts.get(self._names[fact.value], 0) > uses[fact.value]:
+                status = "repeated"
+            facts.append((fact, cast(Status, status)))
+        return Verdict(tuple(facts), tuple(added))
+
+    def _read(self, text: str) -> tuple[set[str], dict[str, int], list[str], int]:
+        spaced = words(text)
+        counts, rest = _mentions(spaced, self._names.values())
+        absent = {
+            name
+            for name, phrase in self._names.items()
+            if (counts[phrase] < max(self._wanted[name], 1) if phrase else name not in text)
+            and not self._said_otherwise(name, spaced)
+        }
+        numbers = (word.lstrip("-") for word in rest.split())
+        added = [word for word in dict.fromkeys(numbers) if word[0].isdecimal() and word not in self._numbers]
+        return absent, counts, added, _repetitions(rest)
+
+    def _said_otherwise(self, name: str, spaced: str) -> bool:
+        """A date with its month's name, an entity less an optional word, or 'Abilene, Texas' in its parts."""
+        if date := regex.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)", name):
+            months = (calendar.month_name[int(date[2])], calendar.month_abbr[int(date[2])], date[2])
+            return all(_phrase(part) in spaced for part in date.group(1, 3)) and any(
+                _phrase(m) in spaced for m in months
+            )
+        if name not in self._entities:
+            return False
+        stem, last = _split_last(self._names[name])
+        parts = entity_text(name).split(", ")
+        return bool(stem and last in self._optional and stem in spaced) or (
+            len(parts) > 1 and all(_phrase(part) in spaced for part in parts)
+        )
+
+
+def optional_words(pairs: Sequence[tuple[Record, str]]) -> set[str]:
+    """The words that texts often leave off the ends of several entities' names, as in 'Spanish language'."""
+    kept, dropped = Counter[str](), defaultdict[str, list[str]](list)
+    for record, text in pairs:
+        spaced = words(text)
+        for name in {fact.value for fact in record.facts if fact.subject}:
+            stem, last = _split_last(_phrase(entity_text(name)))
+            if stem and stem in spaced and last.isalpha() and name[-1:].islower() and last in name:
+                kept[last] += f"{stem} {last} " in spaced
+                dropped[last] += [stem] * (f"{stem} {last} " not in spaced)
+    return {word for word, stems in dropped.items() if len(set(stems)) >= 3 and len(stems) >= kept[word] / 2}
+
+
+def _split_last(phrase: str) -> tuple[str, str]:
+    stem, _, last = phrase[:-1].rpartition(" ")
+    return stem, last
