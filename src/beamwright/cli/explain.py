@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, with_generation_options
+from beamwright.cli.options import Device, Ignore, Model, Precision, TextColumn, names, with_generation_options
 from beamwright.errors import InputError
 
 
@@ -21,6 +21,7 @@ def explain(
     ignore: Ignore = None,
     text_column: TextColumn = None,
     device: Device = None,
+    precision: Precision = None,
     *,
     options: dict[str, Any],
 ) -> None:
@@ -30,15 +31,15 @@ def explain(
     if output.suffix.lower() != ".html":
         raise InputError(f"cannot write {output}: its name must end in .html")
     check_output(output, [record], [".html"])
-    rows = argument_rows([record], text_column)
-    chosen = list(islice(rows, row - 1, row) if row else islice(rows, 2))
-    if len(chosen) != 1:
-        raise InputError.at(
-            record, "it has several records: choose one with --row" if chosen else f"it has no record {row}"
-        )
     from beamwright.generator.generator import Generator
     from beamwright.report import page
 
-    explanation = page.explain(Generator.load(model, device=device), chosen, ignore=names(ignore), **options)
+    generator = Generator.load(model, device=device, precision=precision)
+    rows = argument_rows([record], text_column, generator.slots)
+    chosen = list(islice(rows, row - 1, row) if row else islice(rows, 2))
+    if len(chosen) != 1:
+        cause = "it has several records: choose one with --row" if chosen else f"it has no record {row}"
+        raise InputError.at(record, cause)
+    explanation = page.explain(generator, chosen, ignore=names(ignore), **options)
     explanation.save(output)
     print(explanation.result.text)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, with_generation_options
+from beamwright.cli.options import Device, Ignore, Model, Precision, TextColumn, names, with_generation_options
 from beamwright.cli.ray_option import Ray, placed
 from beamwright.errors import InputError
 
@@ -41,7 +41,7 @@ def generate(
         list[str] | None, typer.Option(metavar="PHRASE", help="With --prompts: steer towards texts that hold this.")
     ] = None,
     stop: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="With --prompts: end a text here.")] = None,
-    precision: Annotated[str | None, typer.Option(metavar="fp32|bf16|int8", help="For a pretrained model.")] = None,
+    precision: Precision = None,
     device: Device = None,
     ray: Ray = None,
     *,

@@ -17,6 +17,7 @@ Model = Annotated[
     ),
 ]
 Device = Annotated[str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: cuda if there is one.")]
+Precision = Annotated[str | None, typer.Option(metavar="fp32|bf16|int8", help="For a pretrained model.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN,...", help="Columns to leave unspoken.")]
 TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the texts.")]
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, names, with_generation_options
+from beamwright.cli.options import Device, Ignore, Model, Precision, names, with_generation_options
 from beamwright.errors import InputError, import_extra
 
 
@@ -20,6 +20,7 @@ def serve(
     ] = None,
     ignore: Ignore = None,
     device: Device = None,
+    precision: Precision = None,
     *,
     options: dict[str, Any],
 ) -> None:
@@ -35,6 +36,7 @@ def serve(
         from beamwright.progress import console
         from beamwright.serve.app import create_app
 
-        app = create_app(Generator.load(model, device=device), ignore=names(ignore), **options)
+        generator = Generator.load(model, device=device, precision=precision)
+        app = create_app(generator, ignore=names(ignore), **options)
         console.print(f"Serving at {url(listener)} (Ctrl-C stops)")
         server(app, listener, names(allow_host)).run([listener])

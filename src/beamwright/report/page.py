@@ -48,7 +48,7 @@ class Explanation:
 
 def explain(generator: Generator, record: Any, *, ignore: Collection[str] = (), **options: Any) -> Explanation:
     """Why `generator.generate([record], ...)` gives the text that it does."""
-    rows = list(islice(as_rows(record), 2))
+    rows = list(islice(as_rows(record, slots=generator.slots), 2))
     if len(rows) != 1:
         raise InputError("explain takes one record")
     return explain_frame(generator, generator.frame(rows[0], ignore), generator.options(**options))

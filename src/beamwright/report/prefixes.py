@@ -1,6 +1,5 @@
 """One record's part of a search tree, in words."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -46,9 +45,9 @@ class Prefixes:
     def cut_at(self, text: str, node: int) -> tuple[str, str]:
         """The part of a text that a prefix wrote, and the rest."""
         before = self.text(node)
-        # A token may change the word before it, as when 'a' becomes 'an'.
-        at = len(before) if text.startswith(before) else os.path.commonprefix([before, text]).rfind(" ") + 1
-        return text[:at], text[at:]
+        while not text.startswith(before):  # A token may change the word before it, as when 'a' becomes 'an'.
+            before = before[: before.rfind(" ", 0, -1) + 1]
+        return before, text[len(before) :]
 
     def checked(self, nodes: Sequence[int]) -> list[Text]:
         realised = self.voice.realise([self.frame] * len(nodes), [self.tokens(node) for node in nodes])

@@ -48,7 +48,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
     )
 
     def framed(records: list[Any]) -> list[Frame]:
-        return [generator.frame(row, ignore) for row in as_rows(records)]
+        return [generator.frame(row, ignore) for row in as_rows(records, slots=generator.slots)]
 
     def speak(frames: list[Frame]) -> list[Result]:
         return generator.speak(frames, settings)

@@ -1,0 +1,137 @@
+"""The server against the library: throughput with 32 clients, one client's latency, and a long run. Linux only.
+
+    python benchmarks/serve.py [--records N] [--rounds N] [--singles N] [--requests N]
+
+The library decodes records of one shape once, so no two records here have the same shape, except in the long run.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median, quantiles
+
+import torch
+from e2e_quality import drawn_records
+
+from beamwright import Generator
+from beamwright.records import as_row
+
+CLIENTS = 32
+
+
+def distinct_records(generator, count):
+    shapes = {generator.voice.shape(generator.frame(as_row(r))): r for r in drawn_records(4 * count, fewest=3)}
+    assert len(shapes) >= count
+    return [{fact.slot: fact.value for fact in record.facts} for record in list(shapes.values())[:count]]
+
+
+class Server:
+    def __init__(self, process):
+        self.stat, self.port = (
+            Path(f"/proc/{process.pid}/stat"),
+            int(re.search(r":(\d+)", process.stderr.readline())[1]),
+        )
+
+    def cpu_seconds(self):
+        return sum(map(int, self.stat.read_text().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes(self):
+        return int(self.stat.read_text().rpartition(")")[2].split()[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+    def ask(self, records, clients):
+        """One request per record. Gives each one's text (None for an error) and seconds."""
+        todo, answers = enumerate(records), [None] * len(records)
+
+        async def client():  # A full HTTP client would cost more than the server does.
+            reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+            for at, record in todo:
+                start, body = time.perf_counter(), json.dumps({"records": [record]}).encode()
+                head = b"POST /generate HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+                writer.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+                head = await reader.readuntil(b"\r\n\r\n")
+                body = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
+                text = json.loads(body)["results"][0]["text"] if head.startswith(b"HTTP/1.1 200") else None
+                answers[at] = text, time.perf_counter() - start
+            writer.close()
+
+        async def together():
+            await asyncio.gather(*(client() for _ in range(clients)))
+
+        asyncio.run(together())
+        return zip(*answers, strict=True)
+
+
+@contextmanager
+def serving(*options):
+    command = [sys.executable, "-m", "beamwright", "serve", "--port", "0", "--device", "cpu", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(process)
+        finally:
+            process.terminate()
+            print(process.stderr.read(), end="")
+
+
+def timed(work, cpu_clock):
+    """The result, its wall time and its CPU time."""
+    wall, cpu = time.perf_counter(), cpu_clock()
+    return work(), time.perf_counter() - wall, cpu_clock() - cpu
+
+
+def throughput(generator, server, records):
+    results, own_wall, own_cpu = timed(lambda: generator.generate(records), time.process_time)
+    (texts, _), wall, cpu = timed(lambda: server.ask(records, CLIENTS), server.cpu_seconds)
+    same = sum(text == result.text for text, result in zip(texts, results, strict=True))
+    print(
+        f"library {len(records) / own_wall:.0f} records/s, {CLIENTS} clients {len(records) / wall:.0f}: "
+        f"{own_wall / wall:.0%} (by CPU time {own_cpu / cpu:.0%}); {same} of {len(records)} texts equal"
+    )
+
+
+def latency(generator, server, records):
+    own = [timed(lambda record=record: generator.generate([record]), time.process_time)[1:] for record in records]
+    (_, seconds), _, cpu = timed(lambda: server.ask(records, 1), server.cpu_seconds)
+    for name, times in ("library", [wall for wall, _ in own]), ("one client", seconds):
+        print(f"{name}: median {1000 * median(times):.1f} ms, 95% within {1000 * quantiles(times, n=20)[-1]:.1f} ms")
+    print(f"the server's extra CPU time: {1000 * (cpu - sum(cpu for _, cpu in own)) / len(records):.1f} ms a request")
+
+
+def long_run(server, records, count):
+    errors, memory, start = 0, [], time.perf_counter()
+    for part in range(10):
+        numbers = range(count * part // 10, count * (part + 1) // 10)
+        texts, _ = server.ask([{**records[at % len(records)], "name": f"Place {at}"} for at in numbers], CLIENTS)
+        errors += sum(f"Place {at}" not in (text or "") for at, text in zip(numbers, texts, strict=True))
+        memory.append(f"{server.megabytes():.0f}")
+    print(f"{count:,} requests at effort fast: {count / (time.perf_counter() - start):.0f} a second, {errors} errors")
+    print(f"resident MB after each tenth: {' '.join(memory)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name, default in {"records": 1500, "rounds": 3, "singles": 150, "requests": 20_000}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args = parser.parse_args()
+    generator = Generator.load(device="cpu")
+    records = distinct_records(generator, args.records)
+    print(f"{len(records)} records of 3 to 8 slots; {torch.get_num_threads()} PyTorch threads on each side")
+    with serving() as server:
+        generator.generate(records[:100])
+        server.ask(records[:100], CLIENTS)
+        for _ in range(args.rounds):
+            throughput(generator, server, records)
+        latency(generator, server, records[: args.singles])
+    if args.requests:
+        with serving("--effort", "fast") as server:
+            long_run(server, records, args.requests)
+
+
+if __name__ == "__main__":
+    main()
