@@ -11,8 +11,11 @@ from beamwright.cli.evaluate import evaluate
 from beamwright.cli.explain import explain
 from beamwright.cli.generate import generate
 from beamwright.cli.ray_option import WithRay
+from beamwright.cli.reproduce import reproduce
 from beamwright.cli.serve import serve
 from beamwright.cli.train import train
+from beamwright.cli.train_ranker import train_ranker
+from beamwright.cli.tune import tune
 from beamwright.errors import InputError
 
 app = typer.Typer(
@@ -30,6 +33,9 @@ app.command()(serve)
 app.command()(evaluate)
 app.command()(compare)
 app.command()(tally)
+app.command()(train_ranker)
+app.command()(tune)
+app.command()(reproduce)
 
 
 def main() -> None:

@@ -1,0 +1,78 @@
+"""Reproducing 'Incremental Beam Manipulation for Natural Language Generation', from training to plots."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from beamwright.errors import InputError, import_extra
+from beamwright.experiments.bench import Bench, read_splits, thinned
+from beamwright.experiments.paper import RECIPES, Recipe
+from beamwright.experiments.stages import Stages
+from beamwright.experiments.writeup import write_report
+from beamwright.generator import folder as folders
+from beamwright.generator.generator import Generator
+from beamwright.generator.options import resolve
+from beamwright.generator.ranker_training import BEAM, EPOCHS, INPUTS, STEPWISE_BEAM, Labelled, fit_ranker, label_pools
+from beamwright.generator.trainer import train
+from beamwright.records import corpus_rows
+from beamwright.training import Run, default_device
+
+BEAMS, QUICK_BEAMS = (1, 3, 5, 10), (1, 3, 5)
+QUICK_ROWS, QUICK_INPUTS, QUICK_RECORDS = 5000, 150, 50
+
+
+def reproduce(
+    corpus: str, output: Path, quick: bool = False, model: Path | None = None, beams: Sequence[int] = ()
+) -> Path:
+    """Return the path of the report. Each stage is kept in `output`, so a rerun, with more beams too, adds to it."""
+    import_extra("matplotlib", "plot")
+    beams = sorted(set(beams or (QUICK_BEAMS if quick else BEAMS)))
+    for beam in beams:
+        resolve({"beam": beam}, {})
+    recipe, stages = RECIPES[corpus], Stages(output / "stages")
+    splits = read_splits(corpus, QUICK_RECORDS if quick else None)
+    settings = {"corpus": corpus, "quick": quick, "model": None}
+    if model:
+        given = Generator.load(model)
+        for rows in splits.values():
+            given.frame(rows[0])
+        settings["model"] = folders.read_manifest(model).parts["model"].folder
+    if not stages.folder.exists() and output.exists() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} is not empty, and holds no earlier run: choose another folder")
+    if stages.run("settings", lambda: settings) != settings:
+        raise InputError(f"{output} holds a run with another corpus, --quick or --model: choose another folder")
+
+    def make_generator() -> None:
+        if model:
+            Generator(given.voice, given.tuned).save(output / "model", overwrite=True)
+        elif quick:
+            rows = thinned(corpus_rows(corpus, "train"), QUICK_ROWS)
+            train(rows, output / "model", valid=splits["valid"], epochs=3, overwrite=True, verbose=True)
+        else:
+            train(corpus, output / "model", overwrite=True, verbose=True)
+
+    stages.run("generator", make_generator)
+    generator = Generator.load(output / "model")
+    _train_rankers(generator, corpus, recipe, output, stages, quick)
+    return write_report(Bench(generator, recipe, splits, stages), beams, output, quick)
+
+
+def _train_rankers(
+    generator: Generator, corpus: str, recipe: Recipe, output: Path, stages: Stages, quick: bool
+) -> None:
+    run = Run(device=default_device(), verbose=True)
+    inputs, epochs = (QUICK_INPUTS, 2) if quick else (INPUTS, EPOCHS)
+
+    @cache
+    def labelled(beam: int, steps: tuple[int, ...]) -> Labelled:
+        # Roll-outs give twice as many texts per input, so half the inputs make an equal amount of training.
+        count = inputs // 2 if steps else inputs
+        return label_pools(generator, corpus_rows(corpus, "train"), run, beam=beam, steps=steps, inputs=count)
+
+    def make_ranker(kind: str) -> None:
+        pools = labelled(STEPWISE_BEAM, recipe.steps) if kind == "stepwise" else labelled(BEAM, ())
+        generator.rankers[kind] = fit_ranker(kind, pools, run, epochs)
+        generator.save(output / "model", overwrite=True)
+
+    for kind in ("pointwise", "pairwise", "stepwise") if recipe.studies else ("pointwise",):
+        stages.run(f"ranker-{kind}", partial(make_ranker, kind))
