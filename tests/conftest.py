@@ -14,3 +14,29 @@ def data():
     if not os.environ.get("BEAMWRIGHT_DATA"):
         pytest.skip("BEAMWRIGHT_DATA is not set")
     return Path(os.environ["BEAMWRIGHT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    from beamwright import Generator
+
+    return Generator.load()
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run the command in this process, and give its exit status, standard output and standard error."""
+    from beamwright.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["beamwright", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return (ended.value.code, *capsys.readouterr())
+
+    return run

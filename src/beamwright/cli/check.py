@@ -43,12 +43,13 @@ def check(
     from beamwright.progress import console
     from beamwright.records import write_rows
 
-    rows = _with_texts(argument_rows([records], text_column), texts)
     if learn:
-        rows = list(rows)
+        rows = list(_with_texts(argument_rows([records], text_column), texts))
         checked: Iterable = zip(rows, check_training_texts(rows, names(ignore), device), strict=True)
     else:
-        checked = _checked(Generator.load(model, device=device), rows, names(ignore))
+        generator = Generator.load(model, device=device)
+        given = _with_texts(argument_rows([records], text_column, generator.slots), texts)
+        checked = _checked(generator, given, names(ignore))
     total = unfaithful = 0
 
     def reported() -> Iterator[dict[str, Any]]:

@@ -73,7 +73,9 @@ def generate(
         return converse(generator, names(ignore), options)
     tally = Counter[str]()
     with (
-        accepted(generator, argument_rows(inputs or ["-"], text_column, generator.slots), names(ignore), options) as local,
+        accepted(
+            generator, argument_rows(inputs or ["-"], text_column, generator.slots), names(ignore), options
+        ) as local,
         placed(local, ray, model, device=device, precision=precision) as job,
     ):
         _write(job, output, tally)

@@ -9,10 +9,12 @@ from beamwright.errors import InputError
 from beamwright.records import CORPORA, WRITABLE, Row, as_row, load_rows, read_rows
 
 
-def argument_rows(arguments: Sequence[str], text_column: str | None = None) -> Iterator[Row]:
+def argument_rows(
+    arguments: Sequence[str], text_column: str | None = None, slots: frozenset[str] = frozenset()
+) -> Iterator[Row]:
     for number, argument in enumerate(arguments, 1):
         if argument == "-" or os.path.exists(argument):  # noqa: PTH110 (Path.exists raises on a long record)
-            yield from read_rows(argument, text_column)
+            yield from read_rows(argument, text_column, slots)
         elif argument.partition(":")[0] in CORPORA:
             yield from load_rows(argument, "test")
         elif re.fullmatch(r"[^\[(|{]*(\.\w+|/[^\])]*)", argument):

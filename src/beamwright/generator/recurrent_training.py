@@ -1,6 +1,7 @@
 """Training a recurrent voice: the checker first, then the generator on what the checker makes of the texts."""
 
 import random
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -134,7 +135,7 @@ def _vocabulary(schema: Schema, pairs: Sequence[Pair], aligned: Sequence[Aligned
             {bare(word) for fact in example.frame.record.facts for word in phrase(fact.value)} if hidden else values
         )
         unspoken.append((set(map(bare, tokens)), values))
-    secret = value_words(unspoken)
+    barred = value_words(unspoken) | _foreign_codes(schema, counts)
     least = 1 if len(pairs) < 1000 else 2 if len(pairs) < 10_000 else 4
     common = [token for token, count in counts.most_common(MAX_WORDS) if count >= least]
     return Vocabulary(
@@ -142,9 +143,21 @@ def _vocabulary(schema: Schema, pairs: Sequence[Pair], aligned: Sequence[Aligned
             "[unknown]",
             "[end]",
             *sorted(placeholders),
-            *(t for t in common if not is_placeholder(t) and bare(t) not in secret),
+            *(t for t in common if not is_placeholder(t) and bare(t) not in barred),
         ]
     )
+
+
+def _foreign_codes(schema: Schema, counts: Counter[str]) -> set[str]:
+    """A paraphrased value in another script than the texts' is a code, even if some texts leave it untranslated."""
+
+    def script(word: str) -> str:
+        return unicodedata.name(word[0], "").partition(" ")[0]
+
+    scripts = Counter(script(token) for token, _ in counts.most_common(100) if token[0].isalpha())
+    codes = (value for slot in schema.slots.values() if slot.use == "paraphrased" for value in slot.worded)
+    usual = max(scripts, key=scripts.__getitem__, default="")
+    return {word for code in codes for word in phrase(code) if word[0].isalpha() and script(word) != usual}
 
 
 def _varied_lessons(

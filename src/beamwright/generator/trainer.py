@@ -63,7 +63,11 @@ def train(
     schema = learn_schema(pairs, slots, ignore, copy)
     # A column that training left empty, or that only validation has, is known and unspoken.
     empty = [name for name in rows[0].columns if all(row.columns.get(name) in (None, "") for row in rows)]
-    for name in [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)] if schema.closed else ():
+    for name in (
+        [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)]
+        if schema.closed
+        else ()
+    ):
         schema.slots.setdefault(slot_key(name), Slot(name, "unspoken", 0.0))
     for row in rows:
         schema.frame(row.record, row.place)

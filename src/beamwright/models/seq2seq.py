@@ -85,9 +85,8 @@ class Seq2Seq(Network):
         )
         cell = self.first_cell(total)[None].float()
         hidden = dropout(self.lstm(read, (torch.zeros_like(cell), cell))[0], self.dropout, self.training)
-        said = tokens > 0
-        logits = functional.linear(self._read_out(hidden, memory, mask)[said], self.words.weight, self.word_bias)
-        return functional.cross_entropy(logits, tokens[said])
+        logits = functional.linear(self._read_out(hidden, memory, mask), self.words.weight, self.word_bias)
+        return functional.cross_entropy(logits.flatten(0, 1), tokens.flatten(), ignore_index=0)
 
     def begin(self, inputs: Tensor) -> tuple[Sequence[Tensor], Tensor]:
         memory, mask, total = self._encode(inputs)

@@ -16,8 +16,8 @@ from beamwright.text.tokens import END, GLUE, Vocabulary, fold, is_placeholder
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 SAID, REPEATED, MISSING, WRONG, UNCHECKED = range(len(STATUSES))
-HEARD = 2.5  # nats of evidence that make a mention
-ALIKE = 3.0  # a mention fits any value this near its best one: 'cheap' also says 'less than £20'
+HEARD = 2.0  # the logit that makes a mention
+UNSURE = 2.0  # a mention fits any value whose logit is this near its best one
 APART = 5  # tokens between two mentions that are not one
 
 
@@ -26,6 +26,7 @@ class Lexicon:
     """What the checker learns besides its network."""
 
     labels: list[tuple[str, str]] = field(default_factory=list)  # (slot, value), for the listener
+    alike: list[tuple[int, int]] = field(default_factory=list)  # labels said in each other's words: cheap, under £20
     unchecked: set[tuple[str, str]] = field(default_factory=set)  # values that the texts leave implied
     guarded: set[str] = field(default_factory=set)  # words that the texts use only as part of a value
     habitual: dict[str, set[str]] = field(default_factory=dict)  # slot or slot=value -> numbers it brings ('out of 5')
@@ -60,6 +61,12 @@ class FactChecker:
     def guarded_among(self, tokens: Iterable[str]) -> dict[int, str]:
         words = enumerate(map(bare, tokens))
         return {at: word for at, word in words if word[0].isdecimal() or word in self.lexicon.guarded}
+
+    def mentions(self, tokens: Ints) -> tuple[Ints, Ints, Floats]:
+        """Each mention's text and position, and the logits of its slot's values [mentions, labels]."""
+        logits, slots = self.listener.evidence(tokens), self.listener.slots
+        text, time, slot = np.nonzero(logits[..., :slots] > HEARD)
+        return text, time, np.where(slot[:, None] == self.label_slots, logits[text, time, slots:], -np.inf)
 
     def pairs(self, tokens: Ints) -> Ints:
         """[texts, time], padded with -1 -> a number for each token and the one before it; -1 for padding."""
@@ -188,13 +195,12 @@ class Reading:
         )
         if not len(label_slots):
             return mentions, misheard
-        evidence = self.checker.listener.evidence(tokens)  # [texts, time, labels]
-        text, time, label = np.unravel_index(np.flatnonzero(evidence > HEARD), evidence.shape)
-        rivals = np.where(label_slots[label, None] == label_slots, evidence[text, time], -np.inf)  # [hits, labels]
-        best = rivals.argmax(1) == label
-        text, time, label, rivals = text[best], time[best], label[best], rivals[best]
+        text, time, rivals = self.checker.mentions(tokens)
+        label = rivals.argmax(1)
         own = np.where(self.expected[sources[text], :-2], rivals, -np.inf)
-        fits = own.max(1) >= np.maximum(rivals.max(1) - ALIKE, 0)
+        fits = own.max(1) >= rivals.max(1) - UNSURE
+        for one, other in self.checker.lexicon.alike:
+            fits |= (label == one) & (own[:, other] > -np.inf)
         misheard[text[~fits], label[~fits]] = True
         text, time, label = text[fits], time[fits], own[fits].argmax(1)
         place = np.sort((text * len(label_slots) + label) * (tokens.shape[1] + APART) + time)

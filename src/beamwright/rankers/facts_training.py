@@ -15,7 +15,7 @@ from beamwright.rankers.listener import ListenerWithPrior
 from beamwright.rankers.verdict import Verdict
 from beamwright.text.alignment import Aligned
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import ENTITY, Schema, placeholder_kind
+from beamwright.text.schema import ENTITY, FLAGS, NON_VALUES, Schema, placeholder_kind
 from beamwright.text.tokens import END, Vocabulary, to_tokens
 from beamwright.training import Run, Schedule, fit
 
@@ -70,9 +70,10 @@ def learn_lexicon(schema: Schema, examples: Sequence[Aligned]) -> Lexicon:
     }
     # A word met once or twice may be an ordinary one that happened to be in a value.
     often = Counter(word for words, _ in pairs for word in words)
+    heard = {bare(word) for _, value in labels for word in phrase(value)}  # The listener judges these in context.
     return Lexicon(
         labels,
-        guarded={word for word in value_words(pairs) if often[word] >= 5},
+        guarded={word for word in value_words(pairs) - heard if often[word] >= 5},
         habitual={key: found for key, found in habitual.items() if found},
         repeatable={kind for kind in said if again[kind] >= 0.04 * said[kind]},
     )
@@ -109,7 +110,7 @@ def train_checker(
     generator, small = random.Random(run.seed), len(examples) < 2000
     variants = [[heard(example, share, generator) for example in examples] for share in (0.3, 0.9)]
     network = ListenerWithPrior(checker.listener, len(acts) + len(words), word_dropout=0.1 if small else 0.02)
-    epochs = min(60, max(1, round(min(170_000, 2000 * len(examples) ** 0.45) / len(examples))))
+    epochs = min(60, max(1, round(min(250_000, 2000 * len(examples) ** 0.45) / len(examples))))
     fit(
         "checker",
         network,
@@ -120,8 +121,25 @@ def train_checker(
         run,
         length=lambda example: len(example.tokens),
     )
+    _mark_alike(checker, variants[0][:20_000])
     _mark_implied(checker, examples[:10_000])
     return checker
+
+
+def _mark_alike(checker: FactChecker, examples: Sequence[Heard]) -> None:
+    """Two values are alike if texts often say the one for the other. Yes and no never are, however noisy the texts."""
+    labels = checker.lexicon.labels
+    heard_for = np.zeros((len(labels), len(labels)))  # [value in the record, value heard]
+    for start in range(0, len(examples), 1024):
+        chunk = examples[start : start + 1024]
+        texts, _, logits = checker.mentions(padded([example.tokens for example in chunk], fill=-1).numpy())
+        for text, heard in set(zip(texts.tolist(), logits.argmax(1).tolist(), strict=True)):
+            own = [label for label in chunk[text].labels if labels[label][0] == labels[heard][0]]
+            heard_for[own, heard] += len(own) == 1
+    often = heard_for >= np.maximum(20, 0.08 * heard_for.sum(1, keepdims=True))
+    for one, other in np.argwhere(often | often.T).tolist():
+        if one != other and {labels[one][1], labels[other][1]}.isdisjoint([*FLAGS, *NON_VALUES]):
+            checker.lexicon.alike.append((one, other))
 
 
 def _mark_implied(checker: FactChecker, examples: Sequence[Aligned]) -> None:

@@ -12,24 +12,20 @@ WINDOW = 5
 
 
 class Listener(nn.Module):
-    """Two convolutions give each position's evidence, in nats, for each label (a slot and a value).
-
-    Training texts omit facts, and slots go together, so a plain classifier learns to hear what is merely likely. Here a
-    prior, computed from the record's other slots, takes up all that can be guessed without reading; the text can only
-    add evidence to it. The prior is dropped after training.
-    """
+    """Two convolutions give, at each position, a logit for each slot being mentioned there and one for each value."""
 
     def __init__(self, words: int, label_slots: list[int], width: int = 64) -> None:
+        """A label is a slot and a value; `label_slots` numbers each label's slot."""
         super().__init__()
+        self.label_slots, self.slots = label_slots, max(label_slots, default=0) + 1
         self.words = nn.Embedding(words + 1, width // 2, padding_idx=0)  # id 0 pads, so a token's id is raised by 1
         self.near = nn.Linear(WINDOW * width // 2, width)
         self.far = nn.Linear(WINDOW * width, width)
-        self.labels = nn.Linear(width, max(len(label_slots), 1))
-        slots = torch.tensor(label_slots, dtype=torch.long)
-        self.register_buffer("slot_labels", (slots.unique()[:, None] == slots).float(), False)  # [slots, labels]
+        self.labels = nn.Linear(width, self.slots + len(label_slots))
+        nn.init.constant_(self.labels.bias[: self.slots], -2.0)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """[texts, time], padded with -1 -> [texts, time, labels]. Padding changes no text's evidence."""
+        """[texts, time], padded with -1 -> [texts, time, slots + labels]. Padding changes no text's logits."""
         real = (tokens >= 0)[..., None]
         near = linear(_windows(self.words(tokens + 1)), self.near.weight, self.near.bias).relu() * real
         near = dropout(near, 0.1, self.training)
@@ -58,28 +54,53 @@ def _windows(x: Tensor) -> Tensor:
 
 
 class ListenerWithPrior(nn.Module):
+    """The listener as it is trained.
+
+    Training texts omit facts, and slots go together, so a plain classifier learns to hear what is merely likely. Here
+    a record's value comes either from a mention in the text or, if there is none, from a prior that sees the record's
+    other slots. The prior takes up all that can be guessed without reading, and is dropped after training.
+    """
+
     def __init__(self, listener: Listener, contexts: int, word_dropout: float) -> None:
         super().__init__()
         self.listener, self.word_dropout = listener, word_dropout
-        labels = listener.labels.out_features
-        self.from_labels = nn.Parameter(torch.zeros(labels, labels))
-        self.from_context = nn.Embedding(contexts, labels, padding_idx=0, _weight=torch.zeros(contexts, labels))
-        self.bias = nn.Parameter(torch.full((labels,), -2.0))
+        slots = torch.tensor(listener.label_slots)
+        self.register_buffer("in_slot", functional.one_hot(slots).float(), False)  # [labels, slots]
+        self.from_labels = nn.Parameter(torch.zeros(len(slots), len(slots)))
+        self.from_context = nn.Embedding.from_pretrained(torch.zeros(contexts, len(slots)), False, padding_idx=0)
+        self.bias = nn.Parameter(torch.zeros(len(slots)))
 
     def loss(self, tokens: Tensor, labels: Tensor, context: Tensor) -> Tensor:
         """`labels` [texts, labels] are the values said in words; `context` holds the act and placeholders."""
         if self.training:
-            tokens = tokens.masked_fill(
-                (torch.rand(tokens.shape, device=tokens.device) < self.word_dropout) & (tokens > 0), 0
-            )
-        slot_labels = self.listener.get_buffer("slot_labels")
-        evidence = functional.softplus(self.listener(tokens).float())
-        others = labels @ (self.from_labels * (1 - slot_labels.T @ slot_labels))
-        # The factor lets these few weights move as fast as the network's many.
-        logits = evidence.amax(1) + 3 * (self.bias + others + self.from_context(context).sum(1)).float()
-        # Each slot is a softmax over its values and 'absent', whose logit is 0.
-        by_slot = functional.pad(logits[:, None] + (slot_labels - 1) * 1e4, (0, 1))  # [texts, slots, labels + 1]
-        given = labels[:, None] * slot_labels
-        wanted = (given * logits[:, None]).sum(2) / given.sum(2).clamp(min=1)
-        sparsity = 0.002 * evidence.sum((1, 2))  # one short peak per mention, so that repeats can be counted
-        return ((by_slot.logsumexp(2) - wanted).sum(1) + sparsity).mean()
+            hidden = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
+            tokens = tokens.masked_fill(hidden & (tokens > 0), 0)
+        logits = self.listener(tokens).float()
+        with torch.autocast(tokens.device.type, enabled=False):
+            return self._loss(logits, labels, context)
+
+    def _loss(self, logits: Tensor, labels: Tensor, context: Tensor) -> Tensor:
+        in_slot, slots = self.get_buffer("in_slot"), self.listener.slots
+        mention = logits[..., :slots].sigmoid()  # [texts, time, slots]
+        value = _exp(logits[..., slots:])
+        value = value / (value @ in_slot @ in_slot.T)  # [texts, time, labels], summing to 1 in each slot
+        said, where = mention.amax(1), (functional.logsigmoid(logits[..., :slots])).softmax(1)
+        heard = (where @ in_slot.T * value).sum(1)  # [texts, labels]
+
+        others = labels @ (self.from_labels * (1 - in_slot @ in_slot.T))
+        # The factor lets these few weights move as fast as the network's many. 'Absent' has odds of 1.
+        odds = _exp(3 * (self.bias + others + self.from_context(context).sum(1)))
+        unsaid = (1 - said) / (1 + odds @ in_slot)  # [texts, slots]: the chance of 'absent'
+        present = (said @ in_slot.T * heard + unsaid @ in_slot.T * odds + 1e-4).log()
+        given = labels @ in_slot
+        likelihood = torch.where(given > 0, (present * labels) @ in_slot / given.clamp(min=1), (unsaid + 1e-4).log())
+        # Each mention is judged on its own later, so each must tell the value. This term and the next also keep
+        # training from settling on the prior alone, where the likelihood has no gradient left.
+        each = (where * ((value * labels[:, None]) @ in_slot + 1e-2).log()).sum(1)
+        alive = functional.logsigmoid(logits[..., :slots].amax(1))
+        echoes = mention.sum(1) - said  # One peak per mention lets repeats be counted.
+        return (0.03 * echoes - likelihood - (given > 0) * (0.5 * each + 0.1 * alive)).sum(1).mean()
+
+
+def _exp(x: Tensor) -> Tensor:
+    return torch.exp2(x.clamp(-20, 20) * 1.442695)

@@ -1,13 +1,15 @@
 """The slot-error ranker of over-generation and reranking (Wen et al., 2015)."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from beamwright.metrics.slot_errors import SlotKeywords
-from beamwright.records import slot_key
+from beamwright.records import Row, slot_key
 from beamwright.search import Floats, Pools, Ranker, judging_once
-from beamwright.text.schema import placeholder_kind
+from beamwright.text.alignment import align
+from beamwright.text.schema import Schema, placeholder_kind
 from beamwright.text.tokens import GLUE, is_placeholder, join
 
 
@@ -20,6 +22,22 @@ def keyword_template(tokens: Sequence[str], keywords: SlotKeywords) -> str:
         for kind, token in zip(kinds, tokens, strict=True)
     ]
     return " ".join(join(tokens, words).split())
+
+
+def warn_if_references_fail(rows: Sequence[Row], schema: Schema, keywords: SlotKeywords) -> None:
+    """People's texts have few slot errors, so a high count means that the placeholders or keywords do not match them."""
+    errors = expected = 0
+    for row in rows:
+        for text in row.references:
+            template = align(schema, schema.frame(row.record, row.place), text).template()
+            found = keywords.errors(keyword_template(template, keywords), row.record)
+            errors, expected = errors + found.total, expected + found.expected_categorical + found.expected_binary
+    if errors > max(3, 0.15 * expected):
+        warnings.warn(
+            f"the references themselves have {errors} slot errors in {expected} slots: "
+            "the keyword file's placeholders or keywords do not match the texts",
+            stacklevel=2,
+        )
 
 
 def slot_error_ranker(keywords: SlotKeywords, template: Callable[[list[int]], list[str]]) -> Ranker:

@@ -28,7 +28,7 @@ from beamwright.text.tokens import fold, is_placeholder
 Pair = tuple[Record, str]
 SAMPLE = 12_000  # pairs that the rates are measured on
 COPIED = 0.8  # a slot said word for word this often is always copied
-SOMETIMES = 0.15  # the share of mentions, above chance, that shows a slot can be copied
+OFTEN, SOMETIMES = 0.3, 0.15  # how far above chance a slot of few values, and one of many, must be said to be copied
 FEW_VALUES = 12
 FAMILIAR = 20  # occurrences after which a model can know a value
 
@@ -133,12 +133,12 @@ def _learn_uses(
         total = sum(count for value, count in seen[key].items() if value not in special)
         slot.copy_rate = round((said[key].total() - sum(said[key][value] for value in special)) / max(total, 1), 3)
         common = {value for value, count in values[key].items() if count >= (3 if key == ENTITY else FAMILIAR)}
+        few = len(values[key]) <= FEW_VALUES
         # A copied slot's values may be everyday words, so only a slot that is seldom said has to beat chance.
         if slot.copy_rate >= COPIED or key in copy or key == ENTITY:
             slot.worded = special | (set() if key in copy else rarely_said)
-            slot.familiar = common - slot.worded if len(values[key]) <= FEW_VALUES or key == ENTITY else set()
-        elif slot.copy_rate - by_chance[key] / max(total, 1) >= SOMETIMES:
-            few = len(values[key]) <= FEW_VALUES
+            slot.familiar = common - slot.worded if few or key == ENTITY else set()
+        elif slot.copy_rate - by_chance[key] / max(total, 1) >= (OFTEN if few else SOMETIMES):
             slot.use = "mixed" if few else "copied"
             slot.worded = special | (common | rarely_said if few else rarely_said & common)
         else:
