@@ -1,13 +1,13 @@
 """One generator on one corpus: each system decodes each split once, and what it wrote is kept."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from beamwright.experiments.fallout import Fallout, fallout
 from beamwright.experiments.paper import Recipe
 from beamwright.experiments.stages import Stages
-from beamwright.generator.generator import Generator, chunks
+from beamwright.generator.generator import TRAINED_RANKERS, Generator, chunks
 from beamwright.generator.options import Options
 from beamwright.progress import progress_bar
 from beamwright.records import Row, corpus_rows, group_references
@@ -42,8 +42,15 @@ def thinned(rows: list[Row], most: int) -> list[Row]:
 
 
 class Bench:
-    def __init__(self, generator: Generator, recipe: Recipe, splits: dict[str, list[Row]], stages: Stages) -> None:
-        self.generator, self.recipe, self.stages = generator, recipe, stages
+    def __init__(
+        self,
+        generator: Generator,
+        recipe: Recipe,
+        splits: dict[str, list[Row]],
+        stages: Stages,
+        make_ranker: Callable[[str], None],
+    ) -> None:
+        self.generator, self.recipe, self.stages, self.make_ranker = generator, recipe, stages, make_ranker
         self.splits = {
             name: Split([generator.frame(row) for row in rows], [row.references for row in rows])
             for name, rows in splits.items()
@@ -65,12 +72,20 @@ class Bench:
         return self.recipe.compare(self.texts(a, "test"), self.texts(b, "test"), references)["bleu"].p_value
 
     def fallout(self, options: Options) -> Fallout:
-        name = _stage_name("fallout", options)
-        return Fallout(*self.stages.run(name, lambda: fallout(self.generator, *self.splits["valid"], options)))
+        return Fallout(
+            *self._stage("fallout", options, lambda _: fallout(self.generator, *self.splits["valid"], options))
+        )
 
     def _decoded(self, options: Options, split: str) -> dict[str, Any]:
-        name = _stage_name(split, options)
-        return self.stages.run(name, lambda: self._decode(name, self.splits[split].frames, options))
+        return self._stage(split, options, lambda name: self._decode(name, self.splits[split].frames, options))
+
+    def _stage(self, kind: str, options: Options, compute: Callable[[str], Any]) -> Any:
+        """A ranker is trained when a search first needs it."""
+        if options.ranker in TRAINED_RANKERS:
+            self.make_ranker(options.ranker)
+        digest = zlib.crc32(options.model_dump_json(exclude_defaults=True).encode())
+        name = f"{kind}-{options.search}-{options.ranker}-{options.beam}-{digest:08x}"
+        return self.stages.run(name, lambda: compute(name))
 
     def _decode(self, title: str, frames: Sequence[Frame], options: Options) -> dict[str, Any]:
         # Records of one shape are searched once, so keep them in one chunk.
@@ -83,8 +98,3 @@ class Bench:
                     errors += result.verdict.errors - len(result.verdict.having("repeated"))
                 advance(len(chunk))
         return {"texts": texts, "errors": errors}
-
-
-def _stage_name(kind: str, options: Options) -> str:
-    digest = zlib.crc32(options.model_dump_json(exclude_defaults=True).encode())
-    return f"{kind}-{options.search}-{options.ranker}-{options.beam}-{digest:08x}"

@@ -1,12 +1,12 @@
 """Reproducing 'Incremental Beam Manipulation for Natural Language Generation', from training to plots."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from beamwright.errors import InputError, import_extra
 from beamwright.experiments.bench import Bench, read_splits, thinned
-from beamwright.experiments.paper import RECIPES, Recipe
+from beamwright.experiments.paper import RECIPES
 from beamwright.experiments.stages import Stages
 from beamwright.experiments.writeup import write_report
 from beamwright.generator import folder as folders
@@ -53,13 +53,13 @@ def reproduce(
 
     stages.run("generator", make_generator)
     generator = Generator.load(output / "model")
-    _train_rankers(generator, corpus, recipe, output, stages, quick)
-    return write_report(Bench(generator, recipe, splits, stages), beams, output, quick)
+    bench = Bench(generator, recipe, splits, stages, _ranker_maker(generator, corpus, output, stages, quick))
+    return write_report(bench, beams, output, quick)
 
 
-def _train_rankers(
-    generator: Generator, corpus: str, recipe: Recipe, output: Path, stages: Stages, quick: bool
-) -> None:
+def _ranker_maker(
+    generator: Generator, corpus: str, output: Path, stages: Stages, quick: bool
+) -> Callable[[str], None]:
     run = Run(device=default_device(), verbose=True)
     inputs, epochs = (QUICK_INPUTS, 2) if quick else (INPUTS, EPOCHS)
 
@@ -69,10 +69,9 @@ def _train_rankers(
         count = inputs // 2 if steps else inputs
         return label_pools(generator, corpus_rows(corpus, "train"), run, beam=beam, steps=steps, inputs=count)
 
-    def make_ranker(kind: str) -> None:
-        pools = labelled(STEPWISE_BEAM, recipe.steps) if kind == "stepwise" else labelled(BEAM, ())
+    def make(kind: str) -> None:
+        pools = labelled(STEPWISE_BEAM, RECIPES[corpus].steps) if kind == "stepwise" else labelled(BEAM, ())
         generator.rankers[kind] = fit_ranker(kind, pools, run, epochs)
         generator.save(output / "model", overwrite=True)
 
-    for kind in ("pointwise", "pairwise", "stepwise") if recipe.studies else ("pointwise",):
-        stages.run(f"ranker-{kind}", partial(make_ranker, kind))
+    return lambda kind: stages.run(f"ranker-{kind}", partial(make, kind))

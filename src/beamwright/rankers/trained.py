@@ -106,7 +106,7 @@ class TrainedRanker(nn.Module, ABC):
         self.from_input = nn.Linear(2 * HIDDEN, HIDDEN)
         self.from_text = nn.Linear(2 * HIDDEN, self.texts_at_once * HIDDEN, bias=False)
         self.from_rank = nn.Parameter(torch.zeros(setup.ranks, self.texts_at_once * HIDDEN))
-        self.from_step = nn.Parameter(torch.zeros(len(setup.steps) + 1, HIDDEN))
+        self.from_step = nn.Parameter(0.3 * torch.randn(len(setup.steps) + 1, HIDDEN) * bool(setup.steps))
         self.out = nn.Linear(HIDDEN, 1)
 
     @abstractmethod
