@@ -147,7 +147,8 @@ def fit_ranker(kind: str, labelled: Labelled, run: Run, epochs: int = EPOCHS, lo
     valid, pools = ([pool for own in part for pool in own] for part in (inputs[:held], inputs[held:]))
     torch.manual_seed(run.seed)
     ranker = Pairwise(labelled.setup) if kind == "pairwise" else Pointwise(labelled.setup, loss)
-    schedule = Schedule(epochs, max(1, 200 // labelled.setup.ranks), 1e-3, weight_decay=0, anneal=False, bf16=True)
+    # No bf16: the loss ignores what all scores share, so rounding drives that part up until it swamps the rest.
+    schedule = Schedule(epochs, max(1, 200 // labelled.setup.ranks), 1e-3, weight_decay=0, anneal=False)
     fit(kind, ranker, ranker.loss, lambda _: pools, valid, schedule, run, lambda pool: pool.tokens.shape[1])
     return ranker
 
