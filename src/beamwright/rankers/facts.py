@@ -133,7 +133,7 @@ class Reading:
         """A model's template may depend only on the frame's shape; a free text may use the words of any value."""
         allowed: set[str] = set()
         for item in frame.items:
-            said = f"{item.fact.value} {item.fact.subject or ''}" if free_text else item.value
+            said = f"{item.fact.value} {item.fact.subject or ''}" if free_text or item.subject else item.value
             allowed.update(map(bare, phrase(said)))
             for key in (item.slot, f"{item.slot}={item.value}"):
                 allowed.update(self.checker.lexicon.habitual.get(key, ()))

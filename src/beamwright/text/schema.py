@@ -81,8 +81,11 @@ class Frame(NamedTuple):
     fillers: dict[str, str]
 
     def shape(self) -> tuple:
-        """The frame less its copied values: records of one shape get the same template."""
-        return self.act, *(item[1:] for item in self.items)
+        """The frame less its copied values: records of one shape get the same template.
+
+        A triple keeps its entities, because a text may name one by a word of it ('the airport').
+        """
+        return self.act, *(item if item.subject else item[1:] for item in self.items)
 
 
 @dataclass
