@@ -33,7 +33,7 @@ def run(source, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--records", type=int, default=6000)
+    parser.add_argument("--records", type=int, default=3000)
     records = distinct_records(Generator.load(device="cpu"), parser.parse_args().records)
     outputs = []
     with tempfile.TemporaryDirectory() as folder:

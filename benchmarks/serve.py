@@ -2,13 +2,15 @@
 
     python benchmarks/serve.py [--records N] [--rounds N] [--singles N] [--requests N]
 
-The library decodes records of one shape once, so no two records here have the same shape, except in the long run.
+The library decodes records of one shape once, so no two of the drawn records have the same shape. The long run asks
+for E2E's training records, each time under a new name.
 """
 
 import argparse
 import asyncio
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -21,15 +23,20 @@ import torch
 from e2e_quality import drawn_records
 
 from beamwright import Generator
-from beamwright.records import as_row
+from beamwright.records import as_row, corpus_rows, group_references
 
 CLIENTS = 32
+LONG_RUN = ["--effort", "fast", "--no-fallback"]
 
 
 def distinct_records(generator, count):
     shapes = {generator.voice.shape(generator.frame(as_row(r))): r for r in drawn_records(4 * count, fewest=3)}
     assert len(shapes) >= count
-    return [{fact.slot: fact.value for fact in record.facts} for record in list(shapes.values())[:count]]
+    return as_dicts(shapes.values())[:count]
+
+
+def as_dicts(records):
+    return [{fact.slot: fact.value for fact in record.facts} for record in records]
 
 
 class Server:
@@ -103,20 +110,24 @@ def latency(generator, server, records):
     print(f"the server's extra CPU time: {1000 * (cpu - sum(cpu for _, cpu in own)) / len(records):.1f} ms a request")
 
 
-def long_run(server, records, count):
+def long_run(server, count):
+    records = as_dicts(group_references(corpus_rows("e2e", "train")))
+    random.Random(0).shuffle(records)
     errors, memory, start = 0, [], time.perf_counter()
     for part in range(10):
         numbers = range(count * part // 10, count * (part + 1) // 10)
         texts, _ = server.ask([{**records[at % len(records)], "name": f"Place {at}"} for at in numbers], CLIENTS)
+        # A refusal is an error, and so is a text that does not name its own record.
         errors += sum(f"Place {at}" not in (text or "") for at, text in zip(numbers, texts, strict=True))
         memory.append(f"{server.megabytes():.0f}")
-    print(f"{count:,} requests at effort fast: {count / (time.perf_counter() - start):.0f} a second, {errors} errors")
+    speed = count / (time.perf_counter() - start)
+    print(f"{count:,} requests with {' '.join(LONG_RUN)}: {speed:.0f} a second, {errors} errors")
     print(f"resident MB after each tenth: {' '.join(memory)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for name, default in {"records": 1500, "rounds": 3, "singles": 150, "requests": 20_000}.items():
+    for name, default in {"records": 640, "rounds": 3, "singles": 100, "requests": 20_000}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     generator = Generator.load(device="cpu")
@@ -129,8 +140,8 @@ def main():
             throughput(generator, server, records)
         latency(generator, server, records[: args.singles])
     if args.requests:
-        with serving("--effort", "fast") as server:
-            long_run(server, records, args.requests)
+        with serving(*LONG_RUN) as server:
+            long_run(server, args.requests)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import secrets
+import socket
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 from beamwright.errors import InputError, import_extra
 from beamwright.generator.folder import MANIFEST, read_manifest
@@ -30,7 +32,9 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(),
     }
-    with mock.patch.dict(os.environ, {"RAY_USAGE_STATS_ENABLED": "0", **(private if address == LOCAL else {})}):
+    # Ray's core logs a harmless error about Ray Data's own actors at every start.
+    silent = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
+    with mock.patch.dict(os.environ, silent | private if address == LOCAL else silent):
         ray = import_extra("ray", "ray")
         if ray.is_initialized():
             yield ray
@@ -47,12 +51,17 @@ def _start(ray: Any, address: str) -> None:
     if address == LOCAL:
         # With the dashboard and usage reports both off, Ray would still start the process that serves them, and that
         # asks the metadata addresses of three clouds which one it runs in. Ray has no setting against it.
-        with mock.patch("ray._private.node.Node.start_api_server"):
+        with (
+            mock.patch("ray._private.node.Node.start_api_server"),
+            mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),  # in case Ray was imported earlier
+        ):
             ray.init(LOCAL, include_dashboard=False, **quiet)
         return
     try:
+        if (place := urlsplit(f"//{address.removeprefix('ray://')}")).port:  # Ray itself would keep trying for minutes.
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address, **quiet)
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot use Ray at {address}: {str(error).splitlines()[0]}") from None
 
 

@@ -1,34 +1,32 @@
 import ipaddress
 import json
-import shutil
+import os
+import signal
+import socket
+import subprocess
+import sys
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
-from beamwright import Generator
-from beamwright.cli import app
+from beamwright import InputError, cluster
 from beamwright.cli.ray_option import Ray, WithRay
-from beamwright.cluster import RayJob, connected
 from beamwright.generator.jobs import accepted
 from beamwright.records import as_rows, read_rows, write_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # Ray warns of its own defaults.
 
 
 @pytest.fixture(scope="module")
 def ray():
-    with connected() as ray:
+    with cluster.connected() as ray:
         yield ray
 
 
 @pytest.fixture(autouse=True)
 def no_other_cluster(monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-
-
-def our_processes():
-    import psutil  # Ray brings its own.
-
-    return psutil.Process().children(recursive=True)
 
 
 @pytest.mark.parametrize(
@@ -52,31 +50,45 @@ def test_the_address_may_be_left_out(arguments, expected):
 
 
 def test_a_local_ray_keeps_to_loopback_and_has_no_dashboard(ray):
-    processes = our_processes()
+    import psutil  # Ray brings its own.
+
+    processes = psutil.Process().children(recursive=True)
     addresses = [ipaddress.ip_address(one.laddr.ip) for process in processes for one in process.net_connections()]
     assert addresses
     assert all((getattr(address, "ipv4_mapped", None) or address).is_loopback for address in addresses)
     assert not any(word.endswith("dashboard.py") for process in processes for word in process.cmdline())
 
 
-def test_a_killed_worker_loses_and_doubles_nothing(ray, generator, records, tmp_path):
-    copy = Generator.load(shutil.copytree(generator.folder, tmp_path / "model"))
-    many = [{**record, "name": f"{record['name']}-{turn}"} for turn in range(4) for record in records]
-    with accepted(copy, as_rows(many), (), {"beam": 2}) as job:
+def test_a_killed_worker_loses_and_doubles_nothing(ray, generator, records, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "FEWEST_RECORDS", 8)
+    driver, killed = os.getpid(), tmp_path / "killed"
+
+    def shortest(record, text):
+        if "Place 30" in text and os.getpid() != driver and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return -len(text)
+
+    with accepted(generator, as_rows(records[:50]), (), {"search": "beam", "beam": 2, "ranker": shortest}) as job:
         # Actors get the model from this process, so the path that they are told need not exist.
-        results = RayJob(job, str(tmp_path / "elsewhere"), {"device": "cpu"}).results(start=3)
-        first = next(results)
-        workers = [one for one in our_processes() if "MapWorker" in " ".join(one.cmdline())]
-        assert workers
-        for worker in workers:
-            worker.kill()
-        assert [first, *results] == list(job.results(3))
+        on_ray = cluster.RayJob(job, str(tmp_path / "elsewhere"), {"device": "cpu"})
+        assert list(on_ray.results(start=3)) == list(job.results(start=3))
+    assert killed.exists()
 
 
 def test_the_command_keeps_each_text_with_its_row(ray, generator, records, tmp_path):
-    rows = [{"id": at, **record} for at, record in enumerate(records[:20])]
+    rows = [{"id": at, **record} for at, record in enumerate(records[:8])]
     write_rows(tmp_path / "in.csv", rows)
-    arguments = ["generate", "--ray", str(tmp_path / "in.csv"), "--ignore", "id", "-o", str(tmp_path / "out.parquet")]
-    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    command = f"-m beamwright generate --ray {ray.get_runtime_context().gcs_address} in.csv --ignore id -o out.parquet"
+    subprocess.run([sys.executable, *command.split()], cwd=tmp_path, check=True)
     written = [(row.columns["id"], row.columns["text"]) for row in read_rows(tmp_path / "out.parquet")]
-    assert written == [(str(at), result.text) for at, result in enumerate(generator.generate(records[:20]))]
+    assert written == [(str(at), result.text) for at, result in enumerate(generator.generate(records[:8]))]
+
+
+def test_an_address_with_no_ray_is_refused(ray, monkeypatch):
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unheard.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"cannot use Ray at {address}"), cluster.connected(address):
+            pass

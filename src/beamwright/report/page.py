@@ -33,7 +33,7 @@ templates = jinja2.Environment(
 @dataclass(frozen=True)
 class Explanation:
     result: Result
-    plain: Result  # beam search's, with no ranker
+    plain: Result | None  # beam search's, with no ranker; None if the model cannot read the whole record
     searches: Sequence[Search] = field(repr=False)
     html: str = field(repr=False)
 
@@ -58,7 +58,10 @@ def explain_frame(generator: Generator, frame: Frame, options: Options) -> Expla
     watched = _Watched(generator)
     [result] = watched.speak([frame], options)
     unranked = Options(search="beam", **options.model_dump(include={"beam", "max_tokens", "length_exponent"}))
-    [plain] = generator.speak([frame], unranked)
+    try:
+        plain = generator.speak([frame], unranked)[0]
+    except InputError:
+        plain = None
     html = templates.get_template("explain.html").render(
         record=frame.record,
         options=options,
