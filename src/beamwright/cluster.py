@@ -32,9 +32,7 @@ def connected(address: str = LOCAL) -> Iterator[Any]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(),
     }
-    # Ray's core logs a harmless error about Ray Data's own actors at every start.
-    silent = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
-    with mock.patch.dict(os.environ, silent | private if address == LOCAL else silent):
+    with mock.patch.dict(os.environ, {"RAY_USAGE_STATS_ENABLED": "0", **(private if address == LOCAL else {})}):
         ray = import_extra("ray", "ray")
         if ray.is_initialized():
             yield ray
@@ -85,7 +83,7 @@ class RayJob(Job):
         size = min(CHUNK, max(FEWEST_RECORDS, -(-(self.size - start) // (actors * BLOCKS_PER_ACTOR))))
         # Only the facts that are spoken leave this process. A block is one row; Ray spills blocks to disk as needed.
         records = (self.generator.frame(row, self.ignore).record for row in islice(self.rows(), start, None))
-        blocks = [
+        blocks: list[Any] = [
             ray.put(pyarrow.table({"number": [number], "records": [pickle.dumps(chunk)]}))
             for number, chunk in enumerate(chunks(records, size))
         ]
