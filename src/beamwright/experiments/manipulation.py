@@ -12,7 +12,7 @@ from beamwright.experiments.writeup import write_report
 from beamwright.generator import folder as folders
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import resolve
-from beamwright.generator.ranker_training import BEAM, EPOCHS, INPUTS, STEPWISE_BEAM, Labelled, fit_ranker, label_pools
+from beamwright.generator.ranker_training import BEAM, STEPWISE_BEAM, Labelled, fit_ranker, label_pools
 from beamwright.generator.trainer import train
 from beamwright.records import corpus_rows
 from beamwright.training import Run, default_device
@@ -61,7 +61,7 @@ def _ranker_maker(
     generator: Generator, corpus: str, output: Path, stages: Stages, quick: bool
 ) -> Callable[[str], None]:
     run = Run(device=default_device(), verbose=True)
-    inputs, epochs = (QUICK_INPUTS, 2) if quick else (INPUTS, EPOCHS)
+    inputs, epochs = (QUICK_INPUTS, 2) if quick else RECIPES[corpus].ranker_training
 
     @cache
     def labelled(beam: int, steps: tuple[int, ...]) -> Labelled:

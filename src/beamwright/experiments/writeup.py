@@ -24,7 +24,7 @@ def write_report(bench: Bench, beams: Sequence[int], folder: Path, quick: bool) 
     chosen["Default"] = bench.generator.options()
     sections = [_tables(bench, grid, chosen, folder), _significance(bench, chosen), _other_searches(bench)]
     if bench.recipe.studies:
-        sections += [_orders(bench), _rankers(bench, beams, folder), _fallout(bench, folder)]
+        sections += [_fallout(bench, folder), _rankers(bench, beams, folder), _orders(bench)]
     sections += [_examples(bench, chosen), _costs(bench)]
     heading = [f"# Incremental beam manipulation on {bench.recipe.title}"]
     heading += ["A quick run on a small sample: its figures show only that the recipe works."] * quick
@@ -209,7 +209,8 @@ def _examples(bench: Bench, chosen: dict[str, Options], count: int = 3) -> Itera
 def _costs(bench: Bench) -> Iterator[str]:
     seconds, megabytes = Counter[str](), Counter[str]()
     for name, (cpu, peak) in bench.stages.costs().items():
-        group = f"decoding at beam {name.split('-')[-2]:>2}" if name.count("-") > 1 else name.replace("-", ", ")
+        decoding = "sampling" if "-sample-" in name else f"decoding at beam {name.rsplit('-', 2)[-2:][0]:>2}"
+        group = decoding if name.count("-") > 1 else name.replace("-", ", ")
         seconds[group] += round(cpu * 10)
         megabytes[group] = max(megabytes[group], peak)
     yield "## Cost"
