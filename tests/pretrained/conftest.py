@@ -23,7 +23,7 @@ BART = {
     for name, size in {"layers": 2, "attention_heads": 2, "ffn_dim": 64}.items()
 }
 LLAMA = {"hidden_size": 128, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
-LLAMA |= {"num_key_value_heads": 1, "initializer_range": 0.2}
+LLAMA |= {"max_position_embeddings": 128, "num_key_value_heads": 1, "initializer_range": 0.2}
 CONFIGS = {
     "t5": ("t5", T5 | {"relative_attention_num_buckets": 8, "relative_attention_max_distance": 10}),
     "flan-t5": ("t5", T5 | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}),
@@ -65,3 +65,17 @@ def tiny():
         return model
 
     return build
+
+
+@pytest.fixture(scope="session")
+def saved(tiny, tokenizer, tmp_path_factory):
+    """saved(name) is a folder as transformers writes it."""
+
+    @functools.cache
+    def save(name):
+        folder = tmp_path_factory.mktemp(name)
+        tiny(name).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return str(folder)
+
+    return save

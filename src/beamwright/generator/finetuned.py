@@ -33,12 +33,13 @@ class Description:
 
 class PretrainedVoice:
     kind = "pretrained"
-    batch_rows = 40_000
+    batch_rows = 400_000
 
     def __init__(self, model: LanguageModel, description: Description) -> None:
         self.model, self.description = model, description
         self.schema, self.surface, self.max_tokens = description.schema, Surface(), description.max_tokens
         self.identity = f"{model.model.name_or_path} {model.asked_precision}"
+        self.batch_records = model.batch_size(5 * self.max_tokens)
         self._speller, self._rules = Speller(model.tokenizer), model.rules(self.max_tokens)
 
     @classmethod
@@ -58,8 +59,8 @@ class PretrainedVoice:
 
     @property
     def defaults(self) -> dict:
-        """The options that suit texts of subwords."""
-        defaults = {"steps": list(range(4, self.max_tokens, 8)), "margin": 4.0}
+        """Chosen on WebNLG's validation set. With the facts seen to, texts need less reward for their length."""
+        defaults = {"steps": list(range(4, self.max_tokens, 8)), "margin": 3.0, "length_exponent": 0.5}
         # A model that was not taught the task seldom passes the check, however long the search.
         return (
             defaults | {"fallback": False, "horizon": self.model.horizon} if self.description.instruction else defaults

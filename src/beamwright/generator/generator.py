@@ -136,7 +136,8 @@ class Generator:
 
     def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""
-        return chunks(frames, max(1, self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)))
+        size = self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)
+        return chunks(frames, max(1, min(size, self.voice.batch_records)))
 
     def _ranker(self, frames: Sequence[Frame], options: Options) -> Ranker | None:
         if callable(options.ranker):

@@ -13,7 +13,7 @@ from beamwright.generator.generator import Generator
 from beamwright.generator.options import resolve
 from beamwright.generator.planning import make_plan
 from beamwright.limits import MAX_BEAM, MAX_TOKENS
-from beamwright.models.pretrained.model import LanguageModel, Prompt, Rules, batches
+from beamwright.models.pretrained.model import LanguageModel, Prompt, Rules
 from beamwright.rankers.coverage import covering
 from beamwright.search import Hypothesis, Judge, Plan, Problem, Steering, search, text_ranker
 
@@ -40,6 +40,8 @@ class Lookahead:
         for name, (value, limit) in limits.items():
             if not 1 <= value <= limit:
                 raise InputError(f"{name} must be from 1 to {limit:,}, not {value}")
+        if self.margin is not None and not self.margin > 0:
+            raise InputError(f"margin must be above 0, not {self.margin}")
         plan = Plan("beam" if rules.beam else "greedy", beam, rules.max_tokens, rules.policy(), margin=self.margin)
         if self.ranker is None:
             return plan
@@ -72,6 +74,8 @@ def steer(
     """
     if twice := {"num_beams": "beam", "num_return_sequences": "n_best", "max_length": "max_tokens"}.keys() & generation:
         raise InputError(f"use beam, n_best and max_tokens, not {twice.pop()}")
+    if generation.get("do_sample"):
+        raise InputError("steer searches, and does not sample: leave do_sample out")
     if n_best < 1:
         raise InputError(f"n_best must be at least 1, not {n_best}")
     one = isinstance(prompts, str) or (len(prompts) and isinstance(next(iter(prompts)), dict))
@@ -123,8 +127,7 @@ def _completions(
         tokens.append(model.tokens(prompt, chat, place))
         model.check(tokens[-1], rules.max_tokens, place)
     found: dict[int, list[Hypothesis]] = {}
-    # Each roll-out and each hypothesis holds rows, so wide searches take fewer inputs at a time.
-    for batch in batches(tokens, plan.width ** (2 if plan.steering else 1)):
+    for batch in model.batches(tokens, plan):
         problem = model.problem([prompts[at] for at in batch], [tokens[at] for at in batch], rules)
         problem = replace(problem, seeds=[own + (seed << 32) for own in problem.seeds])
         found.update(zip(batch, _best(problem, plan, count), strict=True))

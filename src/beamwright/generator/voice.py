@@ -25,6 +25,7 @@ class Voice(Protocol):
     surface: Surface
     max_tokens: int
     batch_rows: int  # about how many of the model's rows one batch of searches may compute
+    batch_records: int  # and how many records it may have
 
     def policy(self, length_exponent: float | None) -> Policy:
         """With None, the model's own way of counting length."""

@@ -5,15 +5,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import regex
 
 from beamwright.rankers.verdict import Status, Verdict
-from beamwright.records import Record
+from beamwright.records import Fact, Record
 from beamwright.text.schema import FLAGS, NON_VALUES, Frame, entity_text, value_key
 
 REPEAT = 5  # words in a row that a text should not say twice
+_INITIAL_DOT = regex.compile(r"\.(?<=\b\p{Lu}\.)(?=\p{Lu}\b)")  # 'A.C.' is 'AC'.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"(?V1)(?<!\w)[-−]?\d+(?:[.,]\d+)*|[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+|\n")
 
@@ -29,7 +30,8 @@ def _folded(word: str) -> str:
 
 def words(text: str) -> str:
     """Words in lower case, each between spaces of its own, so that `in` and `count` find whole phrases."""
-    return "".join(f" {_folded(word)} " for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+    text = _INITIAL_DOT.sub("", unicodedata.normalize("NFKC", text)).casefold()
+    return "".join(f" {_folded(word)} " for word in _WORD.findall(text))
 
 
 _phrase = lru_cache(maxsize=1 << 14)(words)
@@ -77,55 +79,70 @@ def covering(required: Collection[str] | Mapping[Any, Collection[str]] | Callabl
     return score
 
 
+class _Reading(NamedTuple):
+    absent: set[str]
+    unsure: set[str]
+    counts: dict[str, int]
+    added: list[str]
+    repetitions: int
+
+
 class Coverage:
     """Checks that a text holds a record's values. It cannot tell whether it relates them rightly."""
 
     def __init__(self, frame: Frame, optional: Collection[str] = ()) -> None:
         """`optional` words may be left off the end of an entity's name."""
-        self._items, self._optional = frame.items, optional
-        facts = frame.record.facts
+        self._facts = facts = frame.record.facts
+        self._optional = optional
         self._names = {name: _phrase(entity_text(name)) for f in facts if f.subject for name in (f.subject, f.value)}
         self._entities = set(self._names)
         self._names |= {fact.value: _phrase(fact.value) for fact in facts if not fact.subject}
+        # The others, such as 'yes', are said in the model's own words.
+        self._copied = {item.fact.value for item in frame.items if item.placeholder} | {fact.subject for fact in facts}
         self._wanted = Counter(item.fact.value for item in frame.items if item.placeholder and not item.subject)
         self._numbers = {number.lstrip("-") for number in words(str(frame.record)).split()}
 
     def score(self, text: str) -> float:
-        absent, _, added, repeats = self._read(text)
-        unsaid = {item.fact.value for item in self._items if item.placeholder} | {i.fact.subject for i in self._items}
-        return -len(absent & unsaid) - len(added) - 0.5 * repeats
+        reading = self._read(text)
+        return -len(reading.absent) - len(reading.added) - 0.5 * reading.repetitions
 
     def absent(self, text: str) -> set[str]:
-        """The subjects and values that the text does not hold."""
-        return self._read(text)[0]
+        """The subjects and values that the text leaves out."""
+        return self._read(text).absent
 
     def verdict(self, text: str) -> Verdict:
-        absent, counts, added, _ = self._read(text)
-        uses = Counter(name for item in self._items for name in (item.fact.subject, item.fact.value))
-        facts = []
-        for item in self._items:
-            fact, status = item.fact, "said"
-            if fact.subject in absent or (item.placeholder and fact.value in absent):
-                status = "missing"
-            elif fact.value in absent or value_key(fact.value) in (*FLAGS, *NON_VALUES):
-                status = "unchecked"
-            elif fact.subject and counts.get(self._names[fact.value], 0) > uses[fact.value]:
-                status = "repeated"
-            facts.append((fact, cast(Status, status)))
-        return Verdict(tuple(facts), tuple(added))
+        reading = self._read(text)
+        uses = Counter(name for fact in self._facts for name in (fact.subject, fact.value))
 
-    def _read(self, text: str) -> tuple[set[str], dict[str, int], list[str], int]:
+        def status(fact: Fact) -> Status:
+            if reading.absent & {fact.subject, fact.value}:
+                return "missing"
+            if reading.unsure & {fact.subject, fact.value} or value_key(fact.value) in (*FLAGS, *NON_VALUES):
+                return "unchecked"
+            repeated = fact.subject and reading.counts.get(self._names[fact.value], 0) > uses[fact.value]
+            return "repeated" if repeated else "said"
+
+        return Verdict(tuple((fact, status(fact)) for fact in self._facts), tuple(reading.added))
+
+    def _read(self, text: str) -> _Reading:
         spaced = words(text)
         counts, rest = _mentions(spaced, self._names.values())
-        absent = {
+        unfound = {
             name
             for name, phrase in self._names.items()
             if (counts[phrase] < max(self._wanted[name], 1) if phrase else name not in text)
             and not self._said_otherwise(name, spaced)
         }
+        unsure = {name for name in unfound if name not in self._copied or self._said_loosely(name, spaced)}
         numbers = (word.lstrip("-") for word in rest.split())
         added = [word for word in dict.fromkeys(numbers) if word[0].isdecimal() and word not in self._numbers]
-        return absent, counts, added, _repetitions(rest)
+        return _Reading(unfound - unsure, unsure, counts, added, _repetitions(rest))
+
+    def _said_loosely(self, name: str, spaced: str) -> bool:
+        """A long entity, most of whose words are there, may have been put in other words."""
+        parts = self._names[name].split()
+        found = sum(f" {part} " in spaced for part in parts)
+        return name in self._entities and found >= max(3, 0.8 * len(parts)) and self._names[name] not in spaced
 
     def _said_otherwise(self, name: str, spaced: str) -> bool:
         """A date with its month's name, an entity less an optional word, or 'Abilene, Texas' in its parts."""

@@ -26,8 +26,8 @@ from beamwright.training import has_bf16
 
 Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
 CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.
-BATCH_ROWS = 384
-BATCH_TOKENS = 8192
+BATCH_INPUTS = 64
+BATCH_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ class LanguageModel:
         config.do_sample = False  # Otherwise its temperature and cut-offs would bend the probabilities.
         self.model._prepare_special_tokens(config)
         own_length = self.model.config.is_encoder_decoder and self.model.generation_config.max_length
-        max_tokens = max_tokens or config.max_new_tokens or (own_length or 101) - 1
+        if max_tokens is None:
+            max_tokens = config.max_new_tokens or (own_length or 101) - 1
         stops = [*_listed(stop), *_listed(config.stop_strings)]
         if not all(stops):
             raise InputError("a stop string is empty")
@@ -94,6 +95,8 @@ class LanguageModel:
 
     def tokens(self, prompt: Prompt, chat: bool = True, place: str = "") -> list[int]:
         """With `chat`, a text is the user's message to a model that has a chat template."""
+        if not isinstance(prompt, str | list):
+            raise InputError.at(place, f"a prompt is a string or a list of messages, not {prompt!r:.40}")
         if len(str(prompt)) > 100 * self.context:
             raise InputError.at(
                 place, f"the prompt has {len(str(prompt)):,} characters; the model reads {self.context:,} tokens"
@@ -118,12 +121,31 @@ class LanguageModel:
     def check(self, tokens: Tokens, max_tokens: int, place: str) -> None:
         if not 0 < len(tokens) <= self.context:
             raise InputError.at(place, f"the input has {len(tokens):,} tokens; the model reads 1 to {self.context:,}")
+        if max(tokens) >= len(self.model.get_input_embeddings().weight):
+            raise InputError.at(
+                place, "a token is unknown to the model: do the tokenizer and the model belong together?"
+            )
         if max_tokens > self.room(tokens):
             raise InputError.at(
                 place,
                 f"after this input of {len(tokens):,} tokens the model has room for {self.room(tokens):,} more, not "
                 f"{max_tokens:,}: shorten the input or lower the maximum number of tokens",
             )
+
+    def batch_size(self, held: int) -> int:
+        """How many inputs to search at a time, if each holds about this many tokens in the cache."""
+        config = self.model.config.get_text_config(decoder=True)
+        token_bytes = 8 * getattr(config, "num_hidden_layers", 1) * self.model.get_input_embeddings().weight.shape[1]
+        return max(1, min(BATCH_INPUTS, BATCH_BYTES // (held * token_bytes)))
+
+    def batches(self, tokens: Sequence[Tokens], plan: Plan) -> Iterator[list[int]]:
+        """The inputs' indices, in batches of like length."""
+        rollouts = plan.width**2 * (plan.steering.horizon or plan.max_tokens // 2) if plan.steering else 0
+        order = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
+        while order:
+            size = self.batch_size(len(tokens[order[0]]) + plan.width * plan.max_tokens + rollouts)
+            yield order[:size]
+            del order[:size]
 
     def problem(
         self, inputs: Sequence[Any], tokens: Sequence[Tokens], rules: Rules, openings: Sequence[Tokens] = ()
@@ -148,18 +170,6 @@ class LanguageModel:
         config.max_length = prefix_length + rules.max_tokens
         source = torch.tensor([tokens], device=device)
         return self.model._get_logits_processor(config, prefix_length, source, None, list(rules.processors), device)
-
-
-def batches(tokens: Sequence[Tokens], rows_each: int) -> Iterator[list[int]]:
-    """The inputs' indices, in batches of like length."""
-    batch: list[int] = []
-    for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):
-        if len(batch) >= max(min(BATCH_ROWS // max(rows_each, 3), BATCH_TOKENS // len(tokens[index])), 1):
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
 
 
 def _listed(values: Any) -> list:
