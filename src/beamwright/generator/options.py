@@ -31,18 +31,23 @@ class Options(BaseModel):
     final: bool = True
     keep_rollouts: bool = True
     greedy_first: bool = False
-    consensus: int = Field(default=0, ge=0, le=1024)
+    consensus: Annotated[int, Field(ge=0, le=1024)] | Literal["learned"] = 0
     overgenerate: int = Field(default=20, ge=1, le=1000)
     queue_limit: int = Field(default=10_000, ge=1, le=1_000_000)
     top_p: float = Field(default=1.0, gt=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     fallback: bool = False
 
+    @property
+    def samples(self) -> int:
+        """How many consensus draws."""
+        return 0 if self.consensus == "learned" else self.consensus
+
 
 EFFORTS: dict[str, dict[str, Any]] = {
     "fast": {"greedy_first": True},
-    "normal": {},
-    "best": {"beam": 5, "consensus": 128},
+    "normal": {"consensus": "learned"},
+    "best": {"beam": 5, "consensus": "learned"},
 }
 _OVERGENERATING = {"beam": 10, "ranker": "facts", "order": "penalty"}
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -64,7 +69,7 @@ _USED = {
 }
 
 
-def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any]) -> Options:
+def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any], has_forecast: bool = False) -> Options:
     """What is given overrides the effort's preset, then what was tuned for the model, then the search's defaults."""
     given = {name: value for name, value in given.items() if value is not None}
     asked = _validated(given)
@@ -77,11 +82,18 @@ def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any]) -> Options:
         preset = EFFORTS[asked.effort]
         values |= {**tuned, **preset} if asked.effort == "best" else {**preset, **tuned}
         if given.get("ranker", values["ranker"]) != "facts":  # These would overrule the user's own ranker.
-            values |= {"fallback": False, "greedy_first": False}
+            values |= {"fallback": False, "greedy_first": False, "consensus": 0}
         if asked.n_best > 1:
             values["greedy_first"] = False
         if not asked.final:
             values |= {"consensus": 0, "keep_rollouts": False}
+    if not has_forecast:
+        if asked.consensus == "learned":
+            raise InputError("this model has no learned consensus: give 'consensus' a number of samples")
+        values = {name: value for name, value in values.items() if (name, value) != ("consensus", "learned")}
+    ranker = given.get("ranker", values.get("ranker"))
+    if isinstance(ranker, str) and ranker not in ("facts", "slots", "none"):  # Trained to spot the worst quarter.
+        values = {"order": "quartile"} | values | {"consensus": 0}
     options = _validated(values | given)
     for name in given:
         if reason := _without_effect(name, options):
@@ -99,7 +111,7 @@ def _without_effect(name: str, options: Options) -> str | None:
         return f"with the order '{options.order}'"
     if name == "keywords" and options.ranker != "slots":
         return "without the ranker 'slots'"
-    if name == "seed" and not options.consensus and options.search != "sample":
+    if name == "seed" and not options.samples and options.search != "sample":
         return "without sampling or consensus"
     if name == "consensus" and value and not options.final:
         return "without a final choice"
