@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markov import END, Markov, all_texts, greedy, log_prob, plain_beam, plain_best_first, random_tables
 
-from beamwright.rankers.consensus import Consensus, expected_bleu
+from beamwright.rankers.consensus import sampled_consensus
 from beamwright.search import FinishedPool, Judge, KeepSlots, Plan, Steering, search, text_ranker
 from beamwright.search.ranking import demote_below_mean, demote_quartile
 
@@ -85,7 +85,7 @@ def test_steering_saves_a_prefix_that_reranking_never_sees():
 @given(seeds)
 def test_no_prefix_is_computed_twice_and_none_passes_the_end(seed):
     model = Markov(random_tables(seed))
-    plan = Plan("beam", 3, 8, steering=Steering({0, 1, 3, 5}, B_JUDGE), final=Judge(Consensus(8)))
+    plan = Plan("beam", 3, 8, steering=Steering({0, 1, 3, 5}, B_JUDGE), final=Judge(sampled_consensus(8)))
     result = search(model.problem(), plan)
     assert len(model.prefixes) == len(set(model.prefixes)) == result.tree.rows_computed
     for hypothesis in (h for best in result.best(100) for h in best):
@@ -137,7 +137,7 @@ def test_samples_follow_the_renormalised_top_tokens():
 @given(seeds, st.sampled_from(["beam", "best-first", "sample"]))
 def test_an_input_gets_the_same_texts_alone_and_in_a_batch(seed, method):
     tables = random_tables(seed, 4)
-    plan = Plan(method, 3, 6, steering=Steering({1, 3}, B_JUDGE), count=5, final=Judge(Consensus(8)))
+    plan = Plan(method, 3, 6, steering=Steering({1, 3}, B_JUDGE), count=5, final=Judge(sampled_consensus(8)))
     together = search(Markov(tables).problem([5, 6, 7, 8]), plan).best(3)
     alone = search(Markov(tables[2:3]).problem([7]), plan).best(3)
     assert [h.text for h in together[2]] == [h.text for h in alone[0]]
@@ -151,8 +151,11 @@ def test_orders():
     assert demote_below_mean(judged / 10, likelihood)[0, :4].tolist() == [1, 1, 1, 1]
 
 
-def test_expected_bleu_against_one_sample_is_bleu():
-    sample = np.array([[[1, 2, 3, 4, 5, 6]]])
-    texts = np.array([[1, 2, 3, 4, 5, 6], [1, 2, 3, 4, -1, -1], [1, 1, 1, 1, 1, 1]])
-    clipped = (1.1 / 6.1 * 0.1 / 5.1 * 0.1 / 4.1 * 0.1 / 3.1) ** 0.25
-    assert expected_bleu(texts, np.zeros(3, int), sample, 1) == pytest.approx([1, np.exp(1 - 6 / 4), clipped])
+def test_consensus_against_one_sure_sample_is_bleu():
+    """Every sample is 'abcd.', since the other tokens are too unlikely to be drawn."""
+    table = np.full((5, 5), 0.0025) + 0.9875 * np.roll(np.eye(5), 1, 1)
+    plan = Plan("beam", 100, 5, final=Judge(sampled_consensus(4)))
+    judged = {h.text: h.judged for h in search(Markov([table]).problem(), plan).best(100)[0]}
+    assert judged["abcd."] == pytest.approx(1)
+    assert judged["bcd."] == pytest.approx(np.exp(1 - 5 / 4))
+    assert judged["abab."] == pytest.approx((3.1 / 5.1 * 1.1 / 4.1 * 0.1 / 3.1 * 0.1 / 2.1) ** 0.25)

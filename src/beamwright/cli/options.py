@@ -38,7 +38,7 @@ _GENERATION: dict[str, tuple[Any, str | None, str]] = {
     "final": (bool, None, "Whether the ranker also makes the final choice."),
     "keep_rollouts": (bool, None, "Whether finished roll-outs are candidates for the final choice."),
     "greedy_first": (bool, None, "Search only where the greedy text fails the fact check."),
-    "consensus": (int, "N", "Among the best-ranked texts, choose the one that agrees most with N samples."),
+    "consensus": (str, "N|learned", "Of the best-ranked texts, take the most typical: by N samples, or as learned."),
     "overgenerate": (int, "N", "How many texts best-first and sample find before reranking."),
     "queue_limit": (int, "N", "Best-first stops when its queue passes this size."),
     "top_p": (float, "P", "Sample from the likeliest tokens that hold this much probability."),

@@ -20,9 +20,11 @@ from beamwright.records import Row, corpus_file, corpus_rows
 PUBLISHED = {"restaurant": (0.7525, 0.38), "hotel": (0.8482, 3.07), "laptop": (0.5116, 0.79), "tv": (0.5265, 2.31)}
 KEEP = 5
 AS_PUBLISHED = {"search": "best-first", "beam": 10, "overgenerate": 20, "penalty": 10}
+_STEERED = {"beam": 5, "steps": range(0, 40, 3)}
 OUR_SEARCHES = {
-    "steered 5": {"beam": 5, "steps": range(0, 40, 3), "consensus": 0},
-    "steered 5, consensus": {"beam": 5, "steps": range(0, 40, 3), "consensus": 64},
+    "steered 5": _STEERED | {"consensus": 0},
+    "steered 5, consensus": _STEERED | {"consensus": 64},
+    "steered 5, learned consensus": _STEERED | {"consensus": "learned"},
 }
 
 
@@ -48,6 +50,8 @@ class Domain:
         self.scorers = {split: Scorer(self.rows[split], self.protocol) for split in ("valid", "test")}
         # The Hindi texts translate the English values of these two.
         self.copied = {*self.protocol.keywords.general, "type"} - ({"goodformeal", "type"} if hindi else set())
+        general = {slot: name for slot, name in self.protocol.keywords.general.items() if slot in self.copied}
+        self.verbatim = replace(self.protocol, keywords=replace(self.protocol.keywords, general=general))
         known = {delexicalised_act(row.record) for row in self.rows["train"]}
         self.unseen = [at for at, row in enumerate(self.rows["test"]) if delexicalised_act(row.record) not in known]
 
@@ -70,7 +74,8 @@ class Domain:
     def scores(self, arch: str, seed: int, search: str, split: str) -> dict[str, Any]:
         def measure() -> dict[str, Any]:
             generator = self.model(arch, seed)
-            assert isinstance(voice := generator.voice, RecurrentVoice)
+            voice = generator.voice
+            assert isinstance(voice, RecurrentVoice)
             options = AS_PUBLISHED if search == "best-first" else OUR_SEARCHES[search]
             records = [row.record for row in self.rows[split]]
             results = generator.generate(records, n_best=KEEP, keywords=self.keywords, **options)
@@ -79,6 +84,8 @@ class Domain:
                 for result in results
             ]
             scores: dict[str, Any] = dict(self.scorers[split].score(templates))
+            if self.verbatim != self.protocol:
+                scores["verbatim_err"] = Scorer(self.rows[split], self.verbatim).score(templates)["err"]
             if split == "test" and self.unseen:
                 scores["unseen"] = self.scorers[split].score(templates, self.unseen)
             return {"arch": arch, "seed": seed, "search": search, **scores}
@@ -92,16 +99,15 @@ class Domain:
         return self.scores(chosen["arch"], chosen["seed"], chosen["search"], "test") | {"validation": valid}
 
 
-def reproduce(name: str, output: Path, quick: bool, seeds: int = 2) -> None:
-    """Train, decode and score `rnnlg` (four English domains) or `hindi`. Finished stages in `output` are not run again."""
+def reproduce(name: str, output: Path, quick: bool, seeds: int = 1) -> None:
+    """Train, decode and score `rnnlg` (four English domains) or `hindi`. Stages finished in `output` are kept."""
     report = {}
     for domain in (Domain(domain, output, quick) for domain in (PUBLISHED if name == "rnnlg" else ["hindi"])):
         published = domain.best([("sclstm", seed, "best-first") for seed in range(1 if quick else seeds)])
-        models = [("sclstm", published["seed"]), ("seq2seq", 0)]
         scorer = domain.scorers["test"]
         report[domain.name] = {
             "SC-LSTM": published,
-            "Beamwright": domain.best([(*model, search) for model in models for search in OUR_SEARCHES]),
+            "Beamwright": domain.best([("sclstm", published["seed"], search) for search in OUR_SEARCHES]),
             "hand-crafted": scorer.score(scorer.handcrafted()),
             "references": scorer.reference_errors(),
             "rows": len(scorer.rows),
@@ -123,6 +129,8 @@ def _table(report: dict[str, dict[str, Any]]) -> str:
         for system in ("SC-LSTM", "Beamwright"):
             scores = found[system]
             unseen = "{bleu:.4f} / {err:.2f}".format(**scores["unseen"]) if "unseen" in scores else ""
+            if "verbatim_err" in scores:
+                unseen += f"; ERR on slots said word for word, all rows: {scores['verbatim_err']:.2f}"
             figures = "{bleu:.4f} | {err:.2f} | {top1_bleu:.4f} | {top1_err:.2f}".format(**scores)
             lines.append("| {} | {arch}, {search} (seed {seed}) | {} | {} |".format(domain, figures, unseen, **scores))
         lines.append(f"| {domain} | hand-crafted | {found['hand-crafted']['bleu']:.4f} | | | | |")

@@ -68,7 +68,7 @@ def tune(
         for value in values:
             if (options := best | {name: value}) in [trial.options for trial in trials]:
                 continue
-            results = generator.speak(frames, resolve(options | {"fallback": False}, generator.tuned))
+            results = generator.speak(frames, generator.options(**options, fallback=False))
             bleu = evaluate([result.text for result in results], references, ["bleu"])["bleu"]
             trials.append(Trial(options, sum(result.verdict.errors + result.cut for result in results), bleu))
             if verbose:

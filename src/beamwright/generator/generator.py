@@ -18,6 +18,7 @@ from beamwright.generator.result import Candidate, Result
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
+from beamwright.rankers.forecast import Forecast
 from beamwright.rankers.pairwise import Pairwise
 from beamwright.rankers.pointwise import Pointwise
 from beamwright.rankers.slots import slot_error_ranker, warn_if_references_fail
@@ -50,12 +51,14 @@ class Generator:
         """Open a model folder, a Hugging Face model by its name or folder, or the bundled E2E model."""
         folder, device = folders.BUNDLED if model is None else Path(model), device or default_device()
         if model is not None and folders.is_published(model):
-            published = _pretrained().published(os.fspath(model), device, precision)
+            published = _pretrained(f"{model}: no such model folder, and for a Hugging Face model").published(
+                os.fspath(model), device, precision
+            )
             return cls(published, published.defaults)
         manifest = folders.read_manifest(folder)
         part = folders.open_part(folder, manifest, "model")
         if manifest.kind != RecurrentVoice.kind:
-            voice = _pretrained().load(part, device, precision)
+            voice = _pretrained(f"{model}:").load(part, device, precision)
         elif precision in (None, "fp32"):
             voice = RecurrentVoice.load(part, device)
         else:
@@ -108,7 +111,7 @@ class Generator:
         return [verdict for chunk in pairs for verdict in self.voice.check(*chunk)]
 
     def options(self, **given: Any) -> Options:
-        return resolve(given, self.tuned)
+        return resolve(given, self.tuned, self._forecast is not None)
 
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
@@ -130,7 +133,8 @@ class Generator:
     def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
         """One search of one batch, with no fallback: the prefix tree and every candidate."""
         policy = self.voice.policy(options.length_exponent)
-        plan = make_plan(options, self._ranker(frames, options), policy, self.voice.max_tokens)
+        forecast = self._forecast.ranker(frames) if self._forecast and options.consensus == "learned" else None
+        plan = make_plan(options, self._ranker(frames, options), policy, self.voice.max_tokens, forecast)
         problem = self.voice.problem(frames, plan)
         return search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
 
@@ -153,6 +157,10 @@ class Generator:
         if options.ranker not in ("facts", "none"):
             raise InputError(f"unknown ranker '{options.ranker}'")
         return self.voice.fact_ranker(frames) if options.ranker == "facts" else None
+
+    @property
+    def _forecast(self) -> Forecast | None:
+        return self.voice.forecast if isinstance(self.voice, RecurrentVoice) else None
 
     def _attempt(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
         if not options.greedy_first:
@@ -189,10 +197,12 @@ class Generator:
         return attempts
 
 
-def _pretrained() -> Any:
+def _pretrained(opening: str) -> Any:
     """Imported late: transformers is an extra, and slow to load."""
-    from beamwright.generator.finetuned import PretrainedVoice
-
+    try:
+        from beamwright.generator.finetuned import PretrainedVoice
+    except InputError as error:
+        raise InputError(f"{opening} {error}") from None
     return PretrainedVoice
 
 

@@ -47,7 +47,7 @@ class Options(BaseModel):
 EFFORTS: dict[str, dict[str, Any]] = {
     "fast": {"greedy_first": True},
     "normal": {"consensus": "learned"},
-    "best": {"beam": 5, "consensus": "learned"},
+    "best": {"beam": 5, "steps": (1, 4, 8, 12, 16, 22), "consensus": "learned"},
 }
 _OVERGENERATING = {"beam": 10, "ranker": "facts", "order": "penalty"}
 _DEFAULTS: dict[str, dict[str, Any]] = {

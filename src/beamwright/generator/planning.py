@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from beamwright.generator.options import Options
-from beamwright.rankers.consensus import SAMPLE_WIDTH, Consensus
+from beamwright.rankers.consensus import SAMPLE_WIDTH, breaking_ties, sampled_consensus
 from beamwright.search import Judge, Plan, Policy, Ranker, Steering, text_ranker
 from beamwright.search.ranking import demote_below_mean, demote_quartile, penalise, total_order
 
@@ -16,10 +16,13 @@ def as_ranker(function: Callable[..., Any]) -> Ranker:
     return text_ranker(function) if sum(p.default is p.empty for p in parameters) == 2 else function
 
 
-def make_plan(options: Options, ranker: Ranker | None, policy: Policy, max_tokens: int) -> Plan:
+def make_plan(
+    options: Options, ranker: Ranker | None, policy: Policy, max_tokens: int, forecast: Ranker | None = None
+) -> Plan:
+    consensus = sampled_consensus(options.samples) if options.samples else forecast
     orders = {"total": total_order, "quartile": demote_quartile, "threshold": demote_below_mean}
     judge = Judge(ranker, orders.get(options.order, penalise(options.penalty)))
-    final = Judge(Consensus(options.consensus, ranker)) if options.consensus else judge
+    final = Judge(breaking_ties(ranker, consensus)) if consensus else judge
     steering = Steering(frozenset(options.steps), judge, options.horizon, options.keep_rollouts)
     return Plan(
         "beam" if options.search == "steered" else options.search,
@@ -32,7 +35,7 @@ def make_plan(options: Options, ranker: Ranker | None, policy: Policy, max_token
         options.queue_limit,
         options.top_p,
         final if options.final and final.ranker else None,
-        SAMPLE_WIDTH if options.consensus else 1,
+        SAMPLE_WIDTH if options.samples else 1,
     )
 
 
@@ -45,4 +48,4 @@ def rows_per_record(options: Options, max_tokens: int) -> int:
         "beam": options.beam * length,
         "steered": options.beam * length + rollouts,
     }.get(options.search, options.overgenerate * length // 2)
-    return searching + options.consensus * length // 2
+    return searching + options.samples * length // 2

@@ -14,6 +14,7 @@ from beamwright.generator.recurrent_voice import ARCHITECTURES, Description, Rec
 from beamwright.layers import padded
 from beamwright.rankers.facts import FactChecker, bare
 from beamwright.rankers.facts_training import check_all, train_checker, value_words
+from beamwright.rankers.forecast import train_forecast
 from beamwright.rankers.verdict import Verdict
 from beamwright.records import Record
 from beamwright.text.alignment import Aligned, align
@@ -94,6 +95,11 @@ def train_recurrent(
         return [choice[pick] or choice[0] for choice, pick in zip(encoded, picks, strict=True)]
 
     fit("generator", voice.network, loss, epoch, list(map(encode, valid_lessons)), schedule, run, lambda e: len(e[1]))
+    references, valid_references = (
+        [(example.frame, [*words.encode(example.template()), END]) for example in part] for part in (aligned, valid)
+    )
+    voice.forecast = train_forecast(references, valid_references, run)
+    description.forecast = voice.forecast.sizes
     voice.round_weights()
     return voice
 

@@ -17,6 +17,7 @@ from beamwright.models.recurrent import Network, RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
 from beamwright.rankers.facts import FactChecker, Lexicon, Reading
+from beamwright.rankers.forecast import Forecast, ForecastSizes
 from beamwright.rankers.verdict import Verdict
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker, judging_once
 from beamwright.text.alignment import align
@@ -40,6 +41,7 @@ class Description:
     lexicon: Lexicon
     words: list[str]  # the unknown word, the end token, the placeholders, then the rest
     features: list[str]
+    forecast: ForecastSizes | None = None
 
 
 class RecurrentVoice:
@@ -51,6 +53,7 @@ class RecurrentVoice:
         self.schema, self.surface, self.max_tokens = description.schema, description.surface, description.max_tokens
         self.words, self.features = checker.words, Vocabulary(description.features)
         self.network: Network = ARCHITECTURES[description.arch](self.features, len(self.words), **description.sizes)
+        self.forecast = Forecast(description.forecast) if description.forecast else None
         self._placeholders = sum(map(is_placeholder, self.words.entries[END + 1 :]))
 
     @classmethod
@@ -66,7 +69,9 @@ class RecurrentVoice:
 
     def save(self, folder: Path) -> None:
         (folder / "description.json").write_bytes(TypeAdapter(Description).dump_json(self.description))
-        tensors = {name: tensor.half().cpu() for name, tensor in self._networks().state_dict().items()}
+        tensors = {
+            name: (t.half() if t.is_floating_point() else t).cpu() for name, t in self._networks().state_dict().items()
+        }
         gaps = torch.from_numpy(np.diff(self.checker.known_pairs, prepend=0)).int()
         save_file(tensors | {"known_pairs": gaps}, folder / "weights.safetensors")
 
@@ -75,7 +80,8 @@ class RecurrentVoice:
         self._networks().half().float().eval()
 
     def _networks(self) -> torch.nn.Module:
-        return torch.nn.ModuleDict({"generator": self.network, "checker": self.checker.listener})
+        parts = {"generator": self.network, "checker": self.checker.listener, "forecast": self.forecast}
+        return torch.nn.ModuleDict({name: part for name, part in parts.items() if part})
 
     def policy(self, length_exponent: float | None) -> Policy:
         return KeepSlots(LENGTH_EXPONENT if length_exponent is None else length_exponent)

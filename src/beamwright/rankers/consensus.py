@@ -1,61 +1,68 @@
-"""Consensus (minimum Bayes risk) choice: prefer the text that samples from the model would give the best BLEU.
+"""Consensus (minimum Bayes risk) choice: prefer the text with the best expected BLEU against other texts for its input.
 
-Expected n-gram counts stand in for BLEU against each sample (DeNero, Chiang and Knight, 2009), so the cost is linear
-in candidates plus samples.
+The chance that a reference holds each n-gram stands in for BLEU against each sample (after DeNero, Chiang and Knight,
+2009), so the cost is linear in candidates plus samples.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from beamwright.search import Floats, Ints, Pools, Ranker
+from beamwright.search import Flags, Floats, Ints, Pools, Ranker
 from beamwright.search.sampling import sample
 
 SAMPLE_WIDTH = 6  # tokens per prefix that a draw considers; the search's tree must be this wide
+MIN_P = 0.02  # less likely tokens are not drawn
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
-class Consensus:
-    """Scores from 0 to 0.1. With `first`, that ranker's score is added, and only its best texts are compared."""
+def breaking_ties(first: Ranker | None, second: Ranker) -> Ranker:
+    """Add a tenth of `second`, which scores from 0 to 1, for the texts that `first` ranks best in their pool."""
 
-    samples: int = 32
-    first: Ranker | None = None
-    references: int = 8  # BLEU is expected against this many samples at once
-    min_p: float = 0.02
-
-    def __call__(self, pools: Pools) -> Floats:
-        tree = pools.tree
-        scores = self.first(pools).astype(float) if self.first else np.zeros(len(pools.nodes))
-        best = np.full(len(tree.roots), -np.inf)
+    def rank(pools: Pools) -> Floats:
+        scores = first(pools).astype(float) if first else np.zeros(len(pools.nodes))
+        best = np.full(len(pools.tree.roots), -np.inf)
         np.maximum.at(best, pools.sources, scores)
         tied = scores == best[pools.sources]
-        drawn = sample(tree, self.samples, min(SAMPLE_WIDTH, tree.width), min_p=self.min_p)  # [inputs, samples]
-        samples = tree.tokens(drawn.ravel()).reshape(*drawn.shape, -1)
-        scores[tied] += 0.1 * expected_bleu(pools.tokens[tied], pools.sources[tied], samples, self.references)
+        scores[tied] += 0.1 * second(Pools(pools.tree, pools.nodes[tied], pools.step))
         return scores
 
+    return rank
 
-def expected_bleu(texts: Ints, sources: Ints, samples: Ints, references: int) -> Floats:
-    """`texts` [texts, time] against `references` draws from their `samples` [inputs, samples, time]; padded with -1."""
-    inputs, count, _ = samples.shape
-    sampled = _ngrams(samples.reshape(inputs * count, -1), np.repeat(np.arange(inputs), count))
-    known, holders = np.unique(sampled[sampled > 0], return_counts=True)
-    grams = _ngrams(texts, sources)
+
+def sampled_consensus(count: int, references: float = 8) -> Ranker:
+    """Expected BLEU against `references` texts at once, estimated from `count` samples of any model."""
+
+    def rank(pools: Pools) -> Floats:
+        tree = pools.tree
+        drawn = sample(tree, count, min(SAMPLE_WIDTH, tree.width), min_p=MIN_P).ravel()
+        sampled = ngrams(tree.tokens(drawn), tree.source(drawn))
+        known, holders = np.unique(sampled[sampled > 0], return_counts=True)
+        grams = ngrams(pools.tokens, pools.sources)
+        at, found = look_up(known, grams)
+        lengths = tree.depth(drawn).reshape(-1, count)[pools.sources]
+        return expected_bleu(grams, found * holders[at] / count, pools.lengths, lengths, references)
+
+    return rank
+
+
+def look_up(known: np.ndarray, grams: np.ndarray) -> tuple[Ints, Flags]:
+    """Where each of `grams` stands in the sorted `known`, and whether it is there."""
     at = np.searchsorted(known, grams) % len(known)
-    matched = np.where(known[at] == grams, (1 - (1 - holders / count) ** references)[at], 0)
-    lengths, order = (texts >= 0).sum(1), grams & np.uint64(3)
+    return at, known[at] == grams
+
+
+def expected_bleu(grams: np.ndarray, chances: Floats, lengths: Ints, others: np.ndarray, references: float) -> Floats:
+    """From each text's `grams`, the `chances` that one reference holds them, and likely lengths [texts, any] of one."""
+    matched, order = 1 - (1 - chances) ** references, grams & np.uint64(3)
     log_precision = sum(
         np.log(((matched * (order == n)).sum(1) + 0.1) / (np.maximum(lengths - n, 0) + 0.1)) for n in range(4)
     )
-    # The brevity penalty goes by the reference of closest length: weigh each sample by its chance of being that one.
-    others = (samples >= 0).sum(2)[sources]  # [texts, samples]
+    # The brevity penalty goes by the reference of closest length: weigh each length by its chance of being that one.
     others = np.take_along_axis(others, np.argsort(np.abs(others - lengths[:, None] + 0.1), 1), 1)
-    closest = -np.diff((np.arange(count, -1, -1) / count) ** references)
+    closest = -np.diff(np.linspace(1, 0, others.shape[1] + 1) ** references)
     return np.exp(log_precision / 4 + np.minimum(0, 1 - others / lengths[:, None]) @ closest)
 
 
-def _ngrams(texts: Ints, sources: Ints) -> np.ndarray:
+def ngrams(texts: Ints, sources: Ints) -> np.ndarray:
     """[texts, n-grams]: a hash of the input, the n-gram and which occurrence of it this is (that makes counts clip).
 
     The low two bits hold n - 1, and 0 is padding.

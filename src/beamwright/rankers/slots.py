@@ -25,7 +25,7 @@ def keyword_template(tokens: Sequence[str], keywords: SlotKeywords) -> str:
 
 
 def warn_if_references_fail(rows: Sequence[Row], schema: Schema, keywords: SlotKeywords) -> None:
-    """People's texts have few slot errors, so a high count means that the placeholders or keywords do not match them."""
+    """People's texts have few slot errors, so many mean that the placeholders or keywords do not match them."""
     errors = expected = 0
     for row in rows:
         for text in row.references:

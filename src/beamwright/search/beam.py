@@ -55,7 +55,9 @@ def beam_search(
         candidates = tree.children(beam, policy.proposals(size)).reshape(len(beam), -1)
         if margin is not None:
             scores = policy.score(tree, candidates)
-            leader = np.maximum(scores.max(1), policy.score(tree, finished[sources, 0]))[:, None]
+            # Under some policies `finished` holds live prefixes too, and those outscore all their children.
+            best = np.where(tree.done[finished[sources, 0]], finished[sources, 0], NONE)
+            leader = np.maximum(scores.max(1), policy.score(tree, best))[:, None]
             candidates = np.where(scores < leader - margin / (step + 1) ** policy.length_exponent, NONE, candidates)
         rollouts = judged = None
         if steering and step in steering.steps:
