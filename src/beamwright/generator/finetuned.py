@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from beamwright.generator.voice import Realised
+from beamwright.limits import MAX_TOKENS
 from beamwright.models.pretrained.finetuning import finetune, record_tokens, schedule_for
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
 from beamwright.models.pretrained.loading import load
@@ -118,12 +119,13 @@ def train_pretrained(
     model = LanguageModel(*load(base, run.device))
     spoken, valid = ([(schema.frame(record).record, text) for record, text in part] for part in (pairs, valid_pairs))
     longest = finetune(model, spoken, valid, schedule_for(model, len(pairs), epochs), run)
-    return PretrainedVoice(LanguageModel(model.model, model.tokenizer), describe(schema, spoken, longest))
+    max_tokens = min(max(longest, min(longest * 5 // 4, model.context // 2)), MAX_TOKENS)
+    return PretrainedVoice(model, _describe(schema, spoken, max_tokens))
 
 
-def describe(schema: Schema, pairs: Sequence[Pair], longest: int) -> Description:
+def _describe(schema: Schema, pairs: Sequence[Pair], max_tokens: int) -> Description:
     """A pretrained model can say any slot and any value, so its schema is open."""
     slots = {
         key: replace(slot, use="mixed") if slot.use == "paraphrased" else slot for key, slot in schema.slots.items()
     }
-    return Description(replace(schema, slots=slots, closed=False), longest + longest // 4, optional_words(pairs))
+    return Description(replace(schema, slots=slots, closed=False), max_tokens, optional_words(pairs))
