@@ -21,11 +21,13 @@ class Searchable:
     """A text's folded words, less the hyphens between words: 'city-centre' says 'city centre'."""
 
     def __init__(self, text: Words) -> None:
-        words = text.words
+        words, spaced = text
         self.positions = [
             at
             for at, word in enumerate(words)
-            if word != "-" or not 0 < at < len(words) - 1 or not words[at + 1][0].isalpha()
+            if not (
+                word == "-" and 0 < at < len(words) - 1 and words[at + 1][0].isalpha() and not any(spaced[at : at + 2])
+            )
         ]
         self.keys = tuple(fold(words[at]) for at in self.positions)
 

@@ -9,12 +9,12 @@ import regex
 
 from beamwright.records import ASKED, Record
 from beamwright.text.schema import DEFAULT_ACT, act_key, entity_text, readable
-from beamwright.text.tokens import GLUE, SENTENCE_ENDS, Words, ends_sentence, is_placeholder, join, split
+from beamwright.text.tokens import GLUE, SENTENCE_ENDS, Words, ends_sentence, is_placeholder, join
 
 _VOWEL_SOUND = regex.compile(
     r"""(?x)
     8 | 1[18](?:\d{3})*(?!\d)                                        # eight, eleven, eighteen thousand
-    | [AEFHILMNORSX](?:\p{Lu}{0,2}|[^\P{Lu}AEIOU]+)(?!\p{L})         # initials: an LED, an HDMI
+    | [AEFHILMNORSX](?:\p{Lu}{0,2}|[^\P{Lu}AEIOU]{2}\p{Lu}*)(?!\p{L})  # initials: an LED, an HDMI
     | [aefhilmnorsx](?!\p{L})
     | (?i: h(?:our|eir|onest|ono)
          | (?!eu|ewe|one\b|once|u[^aeioun][aeiou]|uni(?![nmd])|u[ks]|u[^aeiou]?\b)[aeiouàáâäéèêíóöü])
@@ -57,6 +57,8 @@ class Surface:
         for at, token in enumerate(tokens):
             if token in fillers:
                 continue
+            if token == GLUE + "." and at and words[at - 1].endswith(".") and tokens[at - 1] in fillers:
+                words[at] = ""  # 'Acme Inc.' ends its sentence itself.
             if self.a_an and token in ("a", "an") and at + 1 < len(tokens) and tokens[at + 1] in fillers:
                 words[at] = "an" if _VOWEL_SOUND.match(words[at + 1]) else "a"
             if self.capitals and (at == 0 or ends_sentence(tokens[at - 1])):
@@ -84,12 +86,11 @@ class Surface:
 
 
 def _without_echoes(tokens: Sequence[str], fillers: dict[str, str]) -> list[str]:
-    """Drop a word that the value beside it already holds: 'the The Mill', 'Fast food food', 'Acme Inc..'."""
+    """Drop a word that the value beside it already holds: 'the The Mill', 'Fast food food'."""
     echoes = set()
     for at, token in enumerate(tokens):
-        if token in fillers and len(words := split(fillers[token].lower()).words) > 1:
-            if at and tokens[at - 1] == words[0] and words[0].isalpha():
-                echoes.add(at - 1)
-            if at + 1 < len(tokens) and tokens[at + 1] == (GLUE + "." if words[-1] == "." else words[-1]):
-                echoes.add(at + 1)
+        if token in fillers and len(words := fillers[token].lower().split()) > 1:
+            echoes |= {
+                near for near, word in ((at - 1, words[0]), (at + 1, words[-1])) if word in tokens[near : near + 1]
+            }
     return [token for at, token in enumerate(tokens) if at not in echoes]

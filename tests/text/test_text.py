@@ -1,0 +1,129 @@
+import random
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from beamwright import Fact, InputError, Record
+from beamwright.records import parse_record
+from beamwright.text.alignment import align
+from beamwright.text.learning import learn_schema
+from beamwright.text.schema import Schema
+from beamwright.text.surface import Surface
+from beamwright.text.tokens import GLUE, is_placeholder, join, split, to_tokens
+
+ALPHABET = "abXé012 .,-'()<>[]£€😀कािर्।\u0301"
+
+
+def template(record, text, schema=None):
+    schema = schema or Schema()
+    return " ".join(align(schema, schema.frame(parse_record(record)), text).template())
+
+
+@given(st.text(ALPHABET, max_size=40))
+def test_tokens_join_to_the_text(text):
+    tokens = to_tokens(split(text))
+    expected = " ".join(unicodedata.normalize("NFC", text).lower().split())
+    assert not any(map(is_placeholder, tokens))
+    assert join(tokens, [token.strip(GLUE) for token in tokens]) == expected
+
+
+values = st.text(
+    ALPHABET.replace("\u0301", "").replace("ा", "").replace("ि", "").replace("्", ""), min_size=1, max_size=12
+)
+
+
+@given(values.map(str.strip).filter(bool), values.map(str.strip).filter(bool))
+def test_placeholders_round_trip(name, place):
+    frame = Schema().frame(Record((Fact("name", name), Fact("place", place))))
+    tokens = ["visit", "<name>", "near", "<place>", "today"]
+    text = Surface(capitals=False).realise(tokens, frame.fillers)
+    assert text == f"visit {name} near {place} today"
+    assert (
+        Surface(capitals=False).realise(align(Schema(), frame, text).template(), frame.fillers).split() == text.split()
+    )
+
+
+def test_marks_stay_with_their_letters_and_normal_forms_match():
+    assert split("काठी एक्सप्रेस है।").words == ["काठी", "एक्सप्रेस", "है", "।"]
+    assert template("name[\u095b\u0948\u0928]", "\u091c\u093c\u0948\u0928 है") == "<name> है"
+    assert template("name[Café Rouge]", "cafe\u0301 rouge's door") == "<name> ￭'￭ s door"
+
+
+@pytest.mark.parametrize(
+    ("record", "text", "expected"),
+    [
+        ("name[Blue Bar], colour[blue]", "Blue Bar is blue", "<name> is <colour>"),
+        ("name[Blue Bar], colour[blue]", "Blue Bar, yes, Blue Bar", "<name> ￭, yes ￭, <name>"),
+        ("weight[250], price[19.9]", "250g for £19.90", "<weight> ￭g for £￭ <price>"),
+        ("size[4]", "14 or 4.5", "14 or 4.5"),
+        ("size[1200]", "1,200 wide", "<size> wide"),
+        ("area[city centre]", "a city-centre pub", "a <area> pub"),
+        ("tag[a], tag[b]", "b then a", "<tag 2> then <tag>"),
+    ],
+)
+def test_mentions(record, text, expected):
+    assert template(record, text) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    ["an Ethiopian", "a European", "a Thai", "an HDMI", "a USB", "an 8-inch", "an 18th", "a 180", "an hour", "a one-off",
+     "a Ukrainian", "an unusual", "a unique", "an A+", "a NATO"],
+)  # fmt: skip
+def test_a_or_an(expected):
+    article, value = expected.split()
+    other = "a" if article == "an" else "an"
+    assert Surface(a_an=True).realise(["it", other, "<x>"], {"<x>": value}) == f"It {expected}"
+
+
+def test_values_keep_their_case_and_are_not_echoed():
+    tokens = ["<name>", "has", "<food>", "food", "at", "the", "<near>", "￭.", "go", "￭."]
+    fillers = {"<name>": "eBay", "<food>": "Fast food", "<near>": "The Mill Inc."}
+    assert Surface().realise(tokens, fillers) == "eBay has Fast food at The Mill Inc. Go."
+
+
+def shop_pairs(count=300):
+    generator = random.Random(0)
+    for number in range(count):
+        kind, outdoor = generator.choice(["tent", "stove", "lamp"]), generator.random() < 0.5
+        cells = {
+            "name": f"Item {'abcdefghij'[number % 10]}{'klmnopqrstuvwxyz'[number // 19]}",
+            "kind": kind,
+            "maker": {"tent": "Hill", "stove": "Dale", "lamp": "Glen"}[kind],  # follows a spoken column exactly
+            "seats": str(generator.randint(1, 4)),
+            "stock": str(generator.randint(1, 4)),  # often equals a spoken number
+            "outdoor": "TRUE" if outdoor else "FALSE",
+            "note": "checked by the night shift " * 20,
+        }
+        use = {"tent": "shelters", "stove": "feeds", "lamp": "lights"}[kind]
+        text = f"{cells['name']} is a {kind} that {use} {cells['seats']} {'in any weather' if outdoor else 'indoors'}."
+        yield Record(tuple(Fact(*cell) for cell in cells.items())), text
+
+
+def test_only_what_the_texts_express_is_spoken():
+    schema = learn_schema(list(shop_pairs()))
+    assert {slot.name: slot.use for slot in schema.slots.values()} == {
+        **dict.fromkeys(["name", "kind", "seats"], "copied"),
+        **dict.fromkeys(["maker", "stock", "note"], "unspoken"),
+        "outdoor": "paraphrased",
+    }
+    assert schema.anchor == "name"
+
+
+def test_options_override_what_is_spoken():
+    pairs = list(shop_pairs())
+    assert learn_schema(pairs, ignore=["Seats"]).slots["seats"].use == "unspoken"
+    spoken = {key for key, slot in learn_schema(pairs, speak=["name", "maker"]).slots.items() if slot.use != "unspoken"}
+    assert spoken == {"name", "maker"}
+    with pytest.raises(InputError, match="no column 'cost'"):
+        learn_schema(pairs, ignore=["cost"])
+
+
+def test_plain_statements_keep_the_act():
+    assert Surface().plainly(parse_record("eatType[pub], near[A. B.]")) == "Eat type: pub. Near: A. B."
+    assert (
+        Surface().plainly(parse_record("inform_no_match(area=north;pets=yes)"))
+        == "Inform no match (Area: north; Pets: yes)."
+    )
