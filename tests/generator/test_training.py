@@ -116,10 +116,10 @@ def test_an_interrupted_run_keeps_the_earlier_model_and_resumes_exactly(tmp_path
 def test_a_kill_during_saving_leaves_the_earlier_model(tmp_path, sclstm, survives):
     shutil.copytree(BUNDLED, folder := tmp_path / "model")
     code = f"""
-import itertools, os, pathlib, signal
+import itertools, os, pathlib
 from beamwright import Generator
 replace, count = pathlib.Path.replace, itertools.count()
-pathlib.Path.replace = lambda *paths: replace(*paths) if next(count) < {survives} else os.kill(os.getpid(), signal.SIGKILL)
+pathlib.Path.replace = lambda *paths: replace(*paths) if next(count) < {survives} else os.kill(os.getpid(), 9)
 Generator.load({str(sclstm[1])!r}).save({str(folder)!r}, overwrite=True)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == -9

@@ -69,9 +69,11 @@ def test_mentions(record, text, expected):
 
 @pytest.mark.parametrize(
     "expected",
-    ["an Ethiopian", "a European", "a Thai", "an HDMI", "a USB", "an 8-inch", "an 18th", "a 180", "an hour", "a one-off",
-     "a Ukrainian", "an unusual", "a unique", "an A+", "a NATO"],
-)  # fmt: skip
+    [
+        *("an Ethiopian", "a European", "a Thai", "an HDMI", "a USB", "an 8-inch", "an 18th", "a 180", "an hour"),
+        *("a one-off", "a Ukrainian", "an unusual", "a unique", "an A+", "a NATO"),
+    ],
+)
 def test_a_or_an(expected):
     article, value = expected.split()
     other = "a" if article == "an" else "an"
@@ -119,6 +121,18 @@ def test_options_override_what_is_spoken():
     assert spoken == {"name", "maker"}
     with pytest.raises(InputError, match="no column 'cost'"):
         learn_schema(pairs, ignore=["cost"])
+
+
+def test_numbers_and_dates_are_spelled_as_the_texts_do():
+    pairs = [
+        (
+            parse_record(f"seats[{n}.0], version[{n + 30}.0], from[2024-03-{n:02}]"),
+            f"For {n}, v{n + 30}.0, as of {n} March 2024.",
+        )
+        for n in range(1, 29)
+    ]
+    frame = learn_schema(pairs).frame(parse_record("seats[4.0], version[2.0], from[2025-12-01 00:00:00]"))
+    assert frame.fillers == {"<seats>": "4", "<version>": "2.0", "<from>": "1 December 2025"}
 
 
 def test_plain_statements_keep_the_act():

@@ -23,6 +23,7 @@ from beamwright.text.schema import (
     readable,
     value_key,
 )
+from beamwright.text.spelling import learn_spelling
 from beamwright.text.tokens import fold, is_placeholder
 
 Pair = tuple[Record, str]
@@ -61,6 +62,7 @@ def learn_schema(
             slot.worded = set(values[key])
 
     sample = random.Random(0).sample(pairs, min(len(pairs), SAMPLE))
+    _learn_spellings(schema, sample[:1000])
     aligned = _align_all(schema, sample)
     _learn_neighbours(schema, aligned)
     aligned = _align_all(schema, sample)
@@ -85,6 +87,15 @@ def _slot_of(fact: Fact) -> str:
 
 def _align_all(schema: Schema, pairs: Sequence[Pair]) -> list[Aligned]:
     return [align(schema, schema.frame(record), text) for record, text in pairs]
+
+
+def _learn_spellings(schema: Schema, pairs: Sequence[Pair]) -> None:
+    by_slot: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for record, text in pairs:
+        for fact in record.facts:
+            by_slot[_slot_of(fact)].append((fact.value, text))
+    for key, found in by_slot.items():
+        schema.slots[key].spelling = learn_spelling(found[:200])
 
 
 def _learn_neighbours(schema: Schema, aligned: Sequence[Aligned]) -> None:

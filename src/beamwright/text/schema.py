@@ -13,6 +13,7 @@ import regex
 from beamwright.errors import InputError
 from beamwright.limits import MAX_FACTS, MAX_VALUE_CHARACTERS
 from beamwright.records import ASKED, Fact, Record, slot_key
+from beamwright.text.spelling import respell
 
 DEFAULT_ACT = "inform"
 ENTITY = "<entity>"  # The slot whose statistics cover the subjects and objects of all triples.
@@ -55,6 +56,7 @@ class Slot:
     name: str
     use: Use = "copied"
     copy_rate: float = 1.0
+    spelling: str = ""  # how the texts write its numbers or dates
     worded: set[str] = field(default_factory=set)  # values said in the model's own words
     familiar: set[str] = field(default_factory=set)  # copied values that the model is told of, to fit its words to them
     neighbours: dict[str, float] = field(default_factory=dict)  # how often each word stands beside a copied value
@@ -141,7 +143,7 @@ class Schema:
             elif not worded:
                 counts[key] += 1
                 item = item._replace(placeholder=placeholder_for(key, counts[key]))
-                fillers[item.placeholder] = fact.value
+                fillers[item.placeholder] = respell(fact.value, slot.spelling)
             items.append(item)
         return Frame(Record(tuple(item.fact for item in items), record.act), act, tuple(items), fillers)
 
