@@ -78,10 +78,12 @@ class Domain:
             assert isinstance(voice, RecurrentVoice)
             options = AS_PUBLISHED if search == "best-first" else OUR_SEARCHES[search]
             records = [row.record for row in self.rows[split]]
-            results = generator.generate(records, n_best=KEEP, keywords=self.keywords, **options)
+            known = list(filter(voice.schema.accepts, records))  # An act that training lacks gets no text.
+            results = generator.generate(known, n_best=KEEP, keywords=self.keywords, **options)
+            texts = {record: result.candidates for record, result in zip(known, results, strict=True)}
             templates = [
-                [keyword_template(voice.template(one.tokens), self.protocol.keywords) for one in result.candidates]
-                for result in results
+                [keyword_template(voice.template(one.tokens), self.protocol.keywords) for one in texts.get(record, ())]
+                for record in records
             ]
             scores: dict[str, Any] = dict(self.scorers[split].score(templates))
             if self.verbatim != self.protocol:

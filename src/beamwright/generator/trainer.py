@@ -18,9 +18,9 @@ from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.progress import console
 from beamwright.rankers.facts_training import check_all
 from beamwright.rankers.verdict import Verdict
-from beamwright.records import CORPORA, Row, as_rows, load_rows, slot_key
+from beamwright.records import CORPORA, Record, Row, as_rows, load_rows, slot_key
 from beamwright.text.learning import Pair, learn_schema
-from beamwright.text.schema import ENTITY, Schema, Slot
+from beamwright.text.schema import ENTITY, Slot
 from beamwright.training import Run, default_device
 
 FEWEST_TEXTS = 10
@@ -63,15 +63,12 @@ def train(
     schema = learn_schema(pairs, slots, ignore, copy)
     # A column that training left empty, or that only validation has, is known and unspoken.
     empty = [name for name in rows[0].columns if all(row.columns.get(name) in (None, "") for row in rows)]
-    for name in (
-        [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)]
-        if schema.closed
-        else ()
-    ):
+    others = [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)]
+    for name in others if schema.closed else ():
         schema.slots.setdefault(slot_key(name), Slot(name, "unspoken", 0.0))
     for row in rows:
         schema.frame(row.record, row.place)
-    valid_pairs = [pair for pair in valid_pairs if _sayable(schema, pair)]
+    valid_pairs = [pair for pair in valid_pairs if schema.accepts(pair[0])]
 
     settings = (pairs, valid_pairs, base or arch, seed, epochs, [*slots], [*ignore], [*copy], recipe)
     checkpoints = None if output is None else Path(output) / ".training" / _fingerprint(settings)
@@ -144,7 +141,13 @@ def _rows(data: Any, valid: Any, text_column: str | None) -> tuple[list[Row], li
         return rows, read(data if valid is None else valid, "valid")
     records = list(dict.fromkeys(row.record for row in rows))
     held = set(random.Random(0).sample(records, min(len(records) // 10, MOST_VALID_RECORDS)))
+    trained = {name for record in records if record not in held for name in _names(record)}
+    held = {record for record in held if _names(record) <= trained}  # A rare act or slot must not be lost to training.
     return [row for row in rows if row.record not in held], [row for row in rows if row.record in held]
+
+
+def _names(record: Record) -> set[str | None]:
+    return {record.act, *(fact.slot for fact in record.facts)}
 
 
 def _pairs(rows: Sequence[Row]) -> list[Pair]:
@@ -152,14 +155,6 @@ def _pairs(rows: Sequence[Row]) -> list[Pair]:
         if (size := max(map(len, row.references))) > MAX_TEXT_CHARACTERS:
             raise InputError.at(row.place, f"the text has {size} characters; the limit is {MAX_TEXT_CHARACTERS}")
     return [(row.record, text) for row in rows for text in row.references]
-
-
-def _sayable(schema: Schema, pair: Pair) -> bool:
-    try:
-        schema.frame(pair[0])
-    except InputError:
-        return False
-    return True
 
 
 def _fingerprint(settings: tuple) -> str:

@@ -11,7 +11,7 @@ from beamwright.errors import InputError
 from beamwright.progress import console
 from beamwright.records import Record, Row, as_row, group_references, load_rows, slot_key
 from beamwright.records.cells import cell_text, plain
-from beamwright.records.read import _path_items
+from beamwright.records.read import path_items
 from beamwright.records.rows import RECORD_NAMES
 from beamwright.records.table import has_known_name
 from beamwright.records.textfile import open_text, pieces
@@ -139,7 +139,7 @@ def outputs_for(path: Path, rows: list[Row], distinct: list[Row]) -> list[str]:
 
 def _table_outputs(path: Path, example: Row) -> tuple[list[str], list[Record]]:
     """The texts, and their records if the table has the columns that the references' records are made of."""
-    table = [(place, cells) for place, cells in _path_items(path) if isinstance(cells, dict)]
+    table = [(place, cells) for place, cells in path_items(path) if isinstance(cells, dict)]
     names = {slot_key(name): name for _, cells in table for name in cells}
     column = next((names[key] for key in map(slot_key, _OUTPUT_COLUMNS) if key in names), None)
     if column is None:

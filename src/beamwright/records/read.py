@@ -37,7 +37,7 @@ def read_rows(path: str | Path, text_column: str | None = None, slots: frozenset
     name = STANDARD_INPUT if str(path) == "-" else str(path)
     row = None
     try:
-        for place, item in _text_items(None, name) if str(path) == "-" else _path_items(Path(path)):
+        for place, item in _text_items(None, name) if str(path) == "-" else path_items(Path(path)):
             yield (row := as_row(item, place, text_column, slots))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from None
@@ -58,7 +58,7 @@ def as_rows(items: Any, text_column: str | None = None, slots: frozenset[str] = 
     return (as_row(item, f"record {number}", text_column, slots) for number, item in enumerate(items, 1))
 
 
-def _path_items(path: Path) -> Items:
+def path_items(path: Path) -> Items:
     suffix = path.suffix.lower()
     if path.is_dir():
         files = distinct_xml_files(path)

@@ -147,6 +147,13 @@ class Schema:
             items.append(item)
         return Frame(Record(tuple(item.fact for item in items), record.act), act, tuple(items), fillers)
 
+    def accepts(self, record: Record) -> bool:
+        try:
+            self.frame(record)
+        except InputError:
+            return False
+        return True
+
     def _slot(self, fact: Fact, place: str) -> Slot:
         if fact.subject is not None and self.closed:
             raise InputError.at(place, f"'{fact}' is a triple, and this model was trained on slots")

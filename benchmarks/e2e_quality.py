@@ -1,0 +1,89 @@
+"""BLEU, slot error and speed of several searches on E2E.
+
+    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [SYSTEM]...
+
+SCRIPT is a pattern-based E2E slot error counter with a function `errors(mr, text)`, independent of Beamwright's checker.
+A SYSTEM is a name from SYSTEMS or generation options as JSON. E2E's validation set has only coffee shops and two
+cuisines, so slot error is also measured there on 1,000 records of 6 to 8 slots drawn from the training schema.
+"""
+
+import argparse
+import json
+import random
+import runpy
+import time
+from collections import defaultdict
+
+from beamwright import Fact, Generator, Record
+from beamwright.metrics import evaluate
+from beamwright.records import corpus_rows, group_references
+
+SYSTEMS = {
+    "greedy": {"search": "greedy"},
+    "beam 10": {"search": "beam"},
+    "beam 10, reranked": {"search": "beam", "ranker": "facts"},
+    "steering alone": {"consensus": 0, "fallback": False},
+    "fast": {"effort": "fast"},
+    "normal": {},
+    "best": {"effort": "best"},
+}
+
+
+def drawn_records(count, seed=0, fewest=6):
+    values, generator = defaultdict(set), random.Random(seed)
+    for row in corpus_rows("e2e", "train"):
+        for fact in row.record.facts:
+            values[fact.slot].add(fact.value)
+    choices = {slot: sorted(options) for slot, options in values.items()}
+    others = [slot for slot in choices if slot != "name"]
+    slots = (["name", *generator.sample(others, generator.randint(fewest - 1, 7))] for _ in range(count))
+    return [Record(tuple(Fact(slot, generator.choice(choices[slot])) for slot in names)) for names in slots]
+
+
+def measure(generator, records, options, errors, show):
+    start = time.perf_counter()
+    results = generator.generate(records, **options)
+    speed = len(records) / (time.perf_counter() - start)
+    found = [errors(str(record), result.text) for record, result in zip(records, results, strict=True)]
+    for record, result, (faults, _) in zip(records, results, found, strict=True):
+        if faults and show:
+            print(f"  {faults} {record}\n    {result.text}")
+    return [result.text for result in results], {
+        "slot_error": 100 * sum(len(faults) for faults, _ in found) / sum(size for _, size in found),
+        "repeats": sum(len(result.verdict.having("repeated")) for result in results),
+        "fallbacks": sum(result.way != "search" for result in results),
+        "records_per_second": speed,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("systems", nargs="*", default=list(SYSTEMS))
+    parser.add_argument("--slot-errors", required=True)
+    parser.add_argument("--split", default="valid")
+    parser.add_argument("--model", action="append")
+    parser.add_argument("--metrics", default="bleu")
+    parser.add_argument("--drawn", type=int, default=1000)
+    parser.add_argument("--show", action="store_true", help="print each faulty output")
+    parser.add_argument("--save", help="append each system's scores and texts to this JSON Lines file")
+    args = parser.parse_args()
+    errors = runpy.run_path(args.slot_errors)["errors"]
+    references = group_references(corpus_rows("e2e", args.split))
+    drawn = drawn_records(args.drawn) if args.split == "valid" and args.drawn else []
+    for model in args.model or [None]:
+        generator = Generator.load(model)
+        for system in args.systems:
+            options = SYSTEMS.get(system) if system in SYSTEMS else json.loads(system)
+            texts, scores = measure(generator, list(references), options, errors, args.show)
+            scores = evaluate(texts, list(references.values()), args.metrics.split(",")) | scores
+            scores["words"] = sum(len(text.split()) for text in texts) / len(texts)
+            if drawn:
+                scores |= {f"drawn_{k}": v for k, v in measure(generator, drawn, options, errors, args.show)[1].items()}
+            print(model or "bundled", system, "|", ", ".join(f"{k} {v:.4g}" for k, v in scores.items()), flush=True)
+            if args.save:
+                with open(args.save, "a", encoding="utf-8") as file:  # noqa: PTH123
+                    print(json.dumps({"model": model, "system": system, **scores, "texts": texts}), file=file)
+
+
+if __name__ == "__main__":
+    main()
