@@ -2,7 +2,7 @@
 
     python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [SYSTEM]...
 
-SCRIPT is a pattern-based E2E slot error counter with a function `errors(mr, text)`, independent of Beamwright's checker.
+SCRIPT is a pattern-based E2E slot error counter, independent of Beamwright, with a function `errors(mr, text)`.
 A SYSTEM is a name from SYSTEMS or generation options as JSON. E2E's validation set has only coffee shops and two
 cuisines, so slot error is also measured there on 1,000 records of 6 to 8 slots drawn from the training schema.
 """

@@ -2,7 +2,7 @@
 
     python benchmarks/interfaces.py [--sizes 1 1000 50000] [--only generate check ...] [--via command python]
 
-Records are drawn from E2E's schema, each with a name of its own. Records of one shape are searched once per 2,048 rows, so
+Records are drawn from E2E's schema, each with a name of its own. A shape is searched once per 2,048 rows, so
 the share of distinct shapes is given too. `train` and `tune` take that many E2E rows, and need at least 200.
 """
 

@@ -75,9 +75,9 @@ def faults(record, text, general, known):
         said_no = re.search(negative, text) and not re.search(r"मना नहीं", text)
         if not wanted and re.search(mention, text):
             found.add("added")
-        elif wanted in ({"yes"}, {"no"}) and f"{slot}:" not in text:
-            if not re.search(mention, text) or bool(said_no) != (wanted == {"no"}):
-                found.add("polarity")
+        said = {"no" if said_no else "yes"} if re.search(mention, text) else set()
+        if wanted in ({"yes"}, {"no"}) and f"{slot}:" not in text and said != wanted:
+            found.add("polarity")
     return found
 
 
