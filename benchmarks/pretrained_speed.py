@@ -57,6 +57,8 @@ def measure(system, name, arguments):
         return len(inputs) / (time.perf_counter() - start), setting, megabytes("VmHWM") - imports, texts
 
     results, settings = {}, SYSTEMS[system]
+    if len(settings) == 1:  # A process's first run pays for fresh memory, and a peer's best is seldom its first.
+        timed(prompts, arguments.beams[0], settings[0])
     for beam in arguments.beams:
         runs = sorted((timed(prompts, beam, setting) for setting in settings), key=lambda run: -run[0])
         results[beam], settings = runs[0], [run[1] for run in runs[: 1 if library == "transformers" else 2]]
