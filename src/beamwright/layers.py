@@ -12,12 +12,16 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """At inference, large fp32 products go through oneDNN, which is twice as fast as the default on AMD processors."""
     if x.numel() < 2048 or torch.is_grad_enabled() or not x.is_cpu or torch.is_autocast_enabled("cpu") or not _ONEDNN:
         return functional.linear(x, weight, bias)
-    # oneDNN compiles and keeps a kernel of half a megabyte for each shape: round the rows up to 4 sizes an octave.
     rows = x.flatten(0, -2)
-    spare = -len(rows) % (1 << max(4, len(rows).bit_length() - 3))
+    spare = rounded_up(len(rows)) - len(rows)
     padded_rows = functional.pad(rows, (0, 0, 0, spare)) if spare else rows
     product = torch.ops.mkldnn._linear_pointwise(padded_rows, weight, bias, "none", [], "")
     return product[: len(rows)].unflatten(0, x.shape[:-1])
+
+
+def rounded_up(rows: int) -> int:
+    """oneDNN compiles and keeps a kernel of half a megabyte for each shape, so rows come in 4 sizes an octave."""
+    return rows + -rows % (1 << max(4, rows.bit_length() - 3))
 
 
 def tanh(x: Tensor) -> Tensor:

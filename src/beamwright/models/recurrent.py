@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from beamwright.layers import rounded_up
 from beamwright.search import Flags, Floats, Ints, Step
 from beamwright.text.schema import Frame
 from beamwright.text.tokens import END
@@ -75,10 +76,8 @@ class RecurrentDecoder:
         for start in range(0, len(rows), CHUNK):
             part = slice(start, min(start + CHUNK, len(rows)))
             size = part.stop - start
-            # oneDNN compiles a kernel for each shape, so round the rows up by repeating the last.
-            columns = (
-                table[:, part] if size < 16 else table[:, np.minimum(np.arange(-(-size // 16) * 16), size - 1) + start]
-            )
+            # Rounding up here, by repeating the last row, spares each product its own padding.
+            columns = table[:, part] if size < 16 else table[:, np.arange(rounded_up(size)).clip(max=size - 1) + start]
             source, row, token, target = torch.from_numpy(np.ascontiguousarray(columns)).to(self.device)
             advance = self.network.advance(self.context, source, self.states.index_select(0, row), token)
             self.states.index_copy_(0, target[:size], advance.state[:size])
