@@ -56,10 +56,10 @@ def fit(
     run: Run,
     length: Callable[[Example], int] | None = None,
 ) -> float:
-    """Train `network`, leave it in evaluation mode with the weights of its best epoch, and return their validation loss.
+    """Train `network`, leave it in evaluation mode with its best epoch's weights, and return their validation loss.
 
-    `loss` gives a batch's mean loss. `examples` is called for each epoch, so it can augment; it must always give equally
-    many. Examples of like `length` share a batch. With no validation examples, the last epoch is the best.
+    `loss` gives a batch's mean loss. `examples` is called for each epoch, so it can augment; it must always give
+    equally many. Examples of like `length` share a batch. With no validation examples, the last epoch is best.
     """
     torch.manual_seed(run.seed)
     network.to(run.device)

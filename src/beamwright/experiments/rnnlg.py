@@ -19,8 +19,8 @@ from beamwright.records import Row, corpus_file, corpus_rows
 
 PUBLISHED = {"restaurant": (0.7525, 0.38), "hotel": (0.8482, 3.07), "laptop": (0.5116, 0.79), "tv": (0.5265, 2.31)}
 KEEP = 5
-AS_PUBLISHED = {"search": "best-first", "beam": 10, "overgenerate": 20, "penalty": 10}
-_STEERED = {"beam": 5, "steps": range(0, 40, 3)}
+AS_PUBLISHED: dict[str, Any] = {"search": "best-first", "beam": 10, "overgenerate": 20, "penalty": 10}
+_STEERED: dict[str, Any] = {"beam": 5, "steps": range(0, 40, 3)}
 OUR_SEARCHES = {
     "steered 5": _STEERED | {"consensus": 0},
     "steered 5, consensus": _STEERED | {"consensus": 64},
