@@ -15,7 +15,9 @@ def load(name: str, device: str = "cpu") -> tuple[Any, Any]:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if not config.is_encoder_decoder and getattr(config, "is_decoder", None) is False and _is_masked(config):
             raise ValueError("it is an encoder, which cannot generate text")
-        kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+        kind: Any = (
+            transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+        )
         model, found = kind.from_pretrained(name, dtype="float32", trust_remote_code=False, output_loading_info=True)
         if found["missing_keys"]:
             raise ValueError(f"it has no weights for {min(found['missing_keys'])}, so it cannot generate text")

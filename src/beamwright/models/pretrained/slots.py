@@ -18,8 +18,8 @@ class Slots:
         """The prefixes fill the first slots, end to end."""
         self.prefix_lengths = np.array([len(prefix) for prefix in prefixes])
         self.source, self.position = layout(self.prefix_lengths)
-        self.token = np.concatenate(prefixes).astype(np.int64)
-        self.parent = np.where(self.position > 0, np.arange(len(self.token)) - 1, -1)
+        self.token: Ints = np.concatenate(prefixes).astype(np.int64)
+        self.parent: Ints = np.where(self.position > 0, np.arange(len(self.token)) - 1, -1)
         self.prefix_ends = self.prefix_lengths.cumsum() - 1
         self._free = np.empty(0, np.int64)
         self._grow(spare)

@@ -111,4 +111,4 @@ class Network(NamedTuple):
     head: Linear
 
 
-_NO_BIAS = np.zeros((1, 1), np.float32)
+_NO_BIAS: ndarray = np.zeros((1, 1), np.float32)

@@ -28,7 +28,7 @@ class Tuned:
 
     def read_prompts(self) -> None:
         """Fill the memory for all but the last token of each prefix."""
-        numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+        numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         if self._network.encoder:
             self._encode(self._network.encoder)
         slots = self._slots
