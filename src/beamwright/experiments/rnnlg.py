@@ -19,6 +19,8 @@ from beamwright.records import Row, corpus_file, corpus_rows
 
 PUBLISHED = {"restaurant": (0.7525, 0.38), "hotel": (0.8482, 3.07), "laptop": (0.5116, 0.79), "tv": (0.5265, 2.31)}
 KEEP = 5
+# A sixth of hotel's rows are goodbye(), on which best-first search loops with some seeds and not with others.
+SEEDS = {"hotel": 2}
 AS_PUBLISHED: dict[str, Any] = {"search": "best-first", "beam": 10, "overgenerate": 20, "penalty": 10}
 _STEERED: dict[str, Any] = {"beam": 5, "steps": range(0, 40, 3)}
 OUR_SEARCHES = {
@@ -101,11 +103,13 @@ class Domain:
         return self.scores(chosen["arch"], chosen["seed"], chosen["search"], "test") | {"validation": valid}
 
 
-def reproduce(name: str, output: Path, quick: bool, seeds: int = 1) -> None:
+def reproduce(name: str, output: Path, quick: bool) -> None:
     """Train, decode and score `rnnlg` (four English domains) or `hindi`. Stages finished in `output` are kept."""
     report = {}
     for domain in (Domain(domain, output, quick) for domain in (PUBLISHED if name == "rnnlg" else ["hindi"])):
-        published = domain.best([("sclstm", seed, "best-first") for seed in range(1 if quick else seeds)])
+        published = domain.best(
+            [("sclstm", seed, "best-first") for seed in range(1 if quick else SEEDS.get(domain.name, 1))]
+        )
         scorer = domain.scorers["test"]
         report[domain.name] = {
             "SC-LSTM": published,
