@@ -121,8 +121,7 @@ def label_pools(
                 texts[at] += found.texts[group]
         return np.zeros(len(found.nodes))
 
-    search = "steered" if steps else "beam"
-    options = Options(search=search, beam=beam, steps=steps, ranker=note, length_exponent=0, keep_rollouts=False)
+    options = Options(search="steered", beam=beam, steps=steps, ranker=note, length_exponent=0, keep_rollouts=False)
     with progress_bar("Searching the training inputs", len(frames), run.verbose) as advance:
         for batch in generator.batches(range(len(frames)), options):
             generator.search([frames[at] for at in batch], options)
