@@ -67,7 +67,8 @@ def faults(record, text, general, known):
     if any(value not in text for slot, value in values if slot in general):
         found.add("missing")
     for _, value in sorted(values, key=lambda pair: -len(pair[1])):
-        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "@", text) if len(value) > 1 or value.isdigit() else text
+        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "VALUE", text) if len(value) > 1 or value.isdigit() else text
+    text = re.sub(r"\bgood\b(?! batter)", "", text)  # a battery rating, but also an everyday word
     if re.search(r"\d", text) or known.search(text):
         found.add("added")
     for slot, (mention, negative) in BINARY.items():

@@ -35,5 +35,5 @@ def test_write_your_own():
     for block in blocks("docs/extending.md", "python"):
         exec(block, names)
     assert len(names["short"].text) <= len(names["generator"].generate([names["record"]])[0].text)
-    assert names["careful"].text.count(".") == 1
+    assert names["careful"].faithful and ". " not in names["careful"].text
     assert names["best"].text == "ab."

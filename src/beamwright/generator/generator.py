@@ -14,7 +14,7 @@ from beamwright.generator.fallback import Attempt, faithfully
 from beamwright.generator.options import Options, resolve
 from beamwright.generator.planning import as_ranker, make_plan, rows_per_record
 from beamwright.generator.recurrent_voice import RecurrentVoice
-from beamwright.generator.result import Candidate, Result
+from beamwright.generator.result import ADDED_COLUMNS, Candidate, Result
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
@@ -116,7 +116,10 @@ class Generator:
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
         record = row.record
-        if ignored := {slot_key(name) for name in ignore}:
+        ignored = {slot_key(name) for name in ignore}
+        if "fact_check" in row.columns:  # A table that `generate` wrote can be read again.
+            ignored |= set(map(slot_key, ADDED_COLUMNS)) - self.slots
+        if ignored:
             record = Record(tuple(fact for fact in record.facts if slot_key(fact.slot) not in ignored), record.act)
         return self.voice.schema.frame(record, row.place)
 

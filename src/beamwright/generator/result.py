@@ -6,6 +6,7 @@ from typing import Any, Literal
 from beamwright.rankers.verdict import Verdict
 
 Way = Literal["search", "wider", "split", "plain"]
+ADDED_COLUMNS = ("faithful", "fact_check", "way", "alternatives")  # besides the text
 
 
 @dataclass(frozen=True)

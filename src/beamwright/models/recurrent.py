@@ -13,7 +13,7 @@ from beamwright.search import Flags, Floats, Ints, Step
 from beamwright.text.schema import Frame
 from beamwright.text.tokens import END
 
-CHUNK = 512  # rows per pass, so that activations stay in the processor's cache
+CHUNK = 1024  # rows per pass, so that activations stay in the processor's cache
 
 Features = tuple[tuple[str, ...], ...]
 """A model's input: a bag of features for the act, then one for each fact."""
@@ -52,7 +52,7 @@ def shifted(tokens: Tensor) -> Tensor:
 class RecurrentDecoder:
     """A row is a line of one table of states."""
 
-    row_budget = 150_000
+    row_budget = 10_000  # Reusing rows is cheaper than touching new memory.
 
     def __init__(self, network: Network, inputs: Tensor, banned: Flags) -> None:
         """`banned` [inputs, first tokens of the vocabulary] holds the placeholders that an input cannot fill."""
@@ -97,7 +97,7 @@ class RecurrentDecoder:
         self.size += count - len(reused)
         if self.size > len(self.states):
             # Untouched pages cost nothing, so grow far ahead.
-            states = self.states.new_empty(max(4 * self.size, 512 * len(self.bans)), self.states.shape[1])
+            states = self.states.new_empty(max(4 * self.size, 256 * len(self.bans)), self.states.shape[1])
             states[: len(self.states)] = self.states
             self.states, self.sources = states, np.resize(self.sources, len(states))
         return rows
