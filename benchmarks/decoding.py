@@ -52,7 +52,8 @@ def steering(generator):
     @torch.inference_mode()
     def bare():
         context, state = voice.network.begin(voice.inputs([voice.feature_ids(frame) for frame in frames[:CHUNK]]))
-        sources = torch.arange(CHUNK)
+        sources = torch.arange(CHUNK) % len(state)
+        state = state[sources]
         for _ in range(round(rows / CHUNK)):
             voice.network.advance(context, sources, state, sources).logits.log_softmax(1)
         for tokens in judged:
@@ -61,7 +62,7 @@ def steering(generator):
     seconds, floor = timed(lambda: generator.generate(records, **alone))[0], timed(bare)[0]
     print(f"steering alone: {len(records) / seconds:.0f} records/s, {rows / len(records):.0f} rows a record")
     print(f"  {seconds / floor:.2f}x the bare model and checker passes for the same rows")
-    for name, settings in [("steering alone", alone), *((e, {"effort": e}) for e in ("fast", "normal", "best"))]:
+    for name, settings in [("steering alone", alone), *((e, {"effort": e}) for e in ("fast", "normal"))]:
         rate = len(records) / timed(lambda s=settings: generator.generate(records, **s), 1)[0]
         one = statistics.median(timed(lambda r=r, s=settings: generator.generate([r], **s), 1)[0] for r in records[:30])
         print(f"{name}: {rate:.0f} records/s; one warm record in {1000 * one:.0f} ms")

@@ -132,7 +132,7 @@ def main():
     args = parser.parse_args()
     generator = Generator.load(device="cpu")
     records = distinct_records(generator, args.records)
-    print(f"{len(records)} records of 3 to 8 slots; {torch.get_num_threads()} PyTorch threads on each side")
+    print(f"{len(records)} records of 3 to 8 slots; {torch.get_num_threads()} PyTorch threads, the server one fewer")
     with serving() as server:
         generator.generate(records[:100])
         server.ask(records[:100], CLIENTS)

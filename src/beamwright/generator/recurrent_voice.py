@@ -46,7 +46,7 @@ class Description:
 
 class RecurrentVoice:
     kind = identity = "recurrent"
-    batch_rows = batch_records = 120_000
+    batch_rows = batch_records = 50_000
 
     def __init__(self, description: Description, checker: FactChecker) -> None:
         self.description, self.checker = description, checker
