@@ -44,7 +44,7 @@ def main():
             outputs.append(rows)
             print(
                 f"{name}: {len(rows):,} records in {seconds:.1f} s ({len(rows) / seconds:.0f} a second); "
-                f"{FEW} in {start_up:.1f} s, so {(len(rows) - FEW) / (seconds - start_up):.0f} a second once started",
+                f"{FEW} in {start_up:.1f} s",
                 flush=True,
             )
     print(f"{sum(local == ray for local, ray in zip(*outputs, strict=True)):,} of {len(records):,} rows equal")
