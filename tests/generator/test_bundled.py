@@ -126,6 +126,7 @@ def test_check(bundled, text, expected):
         (AROMI, {"bean": 1}, "no such option"),
         (AROMI, {"search": "greedy", "beam": 5}, "'beam' has no effect with the search 'greedy'"),
         (AROMI, {"search": "beam", "steps": [1]}, "'steps' has no effect"),
+        (AROMI, {"search": "best-first", "consensus": 8, "penalty": 5}, "'penalty' has no effect with consensus"),
         (AROMI, {"top_p": 0.5}, "'top_p' has no effect"),
         (AROMI, {"search": "beam", "order": "total"}, "without a ranker"),
     ],

@@ -107,6 +107,8 @@ def _without_effect(name: str, options: Options) -> str | None:
         return f"with the search '{options.search}'"
     if name in ("order", "penalty") and options.ranker == "none":
         return "without a ranker"
+    if name in ("order", "penalty") and options.consensus and options.search != "steered":
+        return "with consensus, which makes the final choice"
     if name == "penalty" and options.order != "penalty":
         return f"with the order '{options.order}'"
     if name == "keywords" and options.ranker != "slots":
