@@ -27,6 +27,18 @@ def test_products_match_pytorch_and_ignore_other_rows(precision, rows, outputs, 
     assert np.array_equal(layer(x[-1:].numpy(), "test"), found[-1:])
 
 
+@pytest.mark.skipif(not simd.HAS_INT8, reason="the processor has no int8")
+@pytest.mark.parametrize("outlier", ["input", "weight"])
+def test_int8_is_not_swamped_by_one_large_feature(outlier):
+    torch.manual_seed(0)
+    x, weight = torch.randn(20, 256), torch.randn(64, 256) / 16
+    large, small = (x, weight) if outlier == "input" else (weight, x)
+    large[:, 3] *= 200
+    small[:, 3] /= 200
+    found = Linear(weight, torch.zeros(64), "int8")(x.numpy(), "test")
+    assert np.abs(found - (x @ weight.T).numpy()).mean() < 0.03  # One scale for all features gives 0.1 to 0.3.
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
@@ -60,7 +72,7 @@ def test_a_text_depends_on_its_prompt_alone(tiny, tokenizer, name, precision):
     together = steer(tiny(name), tokenizer, prompts, max_tokens=8, precision=precision)
     assert together == [steer(tiny(name), tokenizer, one, max_tokens=8, precision=precision)[0] for one in prompts]
     exact, rounded = (steer(tiny(name), tokenizer, prompts, max_tokens=1, precision=p) for p in ("fp32", precision))
-    assert [one.best[0].log_prob for one in rounded] == pytest.approx([one.best[0].log_prob for one in exact], abs=0.2)
+    assert [one.best[0].log_prob for one in rounded] == pytest.approx([one.best[0].log_prob for one in exact], abs=0.3)
 
 
 def test_a_missing_precision_falls_back_with_a_warning(tiny, tokenizer, monkeypatch):

@@ -12,6 +12,7 @@ from beamwright.models.pretrained.simd import (
     VectorType,
     as_floats,
     dot,
+    hadamard,
     largest,
     load,
     maximum,
@@ -102,20 +103,22 @@ def _multiply_tile(
 
 
 @kernel
-def narrow(x: ndarray, out: ndarray, ranges: ndarray) -> None:
-    """Round x to BF16, or spread each row over the values of uint8 such that zero stays exact."""
+def narrow(x: ndarray, factors: ndarray, out: ndarray, ranges: ndarray) -> None:
+    """Round x to BF16. For uint8, scale it by `factors`, mix each vector's lanes, and spread each row over 0 to 255."""
     width = x.shape[1]
     for row in prange(len(x)):
         start, step, zero = np.int64(row) * width, 1.0, 0.0
         if out.itemsize == 1:
             above = below = splat(0)
-            for at in range(start, start + width, LANES):
-                above, below = maximum(above, load(x, at)), maximum(below, 0 - load(x, at))
+            for at in range(0, width, LANES):
+                mixed = hadamard(load(x, start + at) * load(factors, at))
+                above, below = maximum(above, mixed), maximum(below, 0 - mixed)
             step = max((largest(above) + largest(below)) / 253.99, 1e-30)
             zero = np.ceil(largest(below) / step)
         ranges[row, 0], ranges[row, 1] = step, -zero * step
-        for at in range(start, start + width, LANES):
-            store(out, at, load(x, at) * (1 / step) + zero)
+        for at in range(0, width, LANES):
+            mixed = hadamard(load(x, start + at) * load(factors, at)) if out.itemsize == 1 else load(x, start + at)
+            store(out, start + at, mixed * (1 / step) + zero)
 
 
 @kernel

@@ -15,6 +15,7 @@ _TYPES: dict[str, tuple[type, type]] = {  # of weights, and of inputs
     "bf16": (BF16, BF16),
     "int8": (np.int8, np.uint8),
 }
+_UNMIXING = torch.tensor([[(-1) ** (i & j).bit_count() / LANES for j in range(LANES)] for i in range(LANES)])
 _buffers: dict[str, ndarray] = {}
 
 
@@ -33,7 +34,11 @@ def scratch(name: str, rows: int, width: int, dtype: type = np.float32) -> ndarr
 
 
 class Linear:
-    """In int8, each output's weights and each row's inputs have a scale of their own."""
+    """In int8, each output's weights and each row's inputs have a scale of their own.
+
+    A few outliers would set those scales, so both sides first change basis, in ways that cancel: each input takes
+    half the size of its weights (after Xiao et al., 2023), and a Hadamard matrix mixes them (Ashkboos et al., 2024).
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor, precision: str) -> None:
         """`weight` is [outputs, inputs]. Outputs are padded to a multiple of LANES with -inf."""
@@ -44,10 +49,14 @@ class Linear:
         self._columns = aligned((3, self.width), np.float32)
         self._columns[:] = [[1], [0], [-np.inf]]
         self._columns[2, :outputs] = bias.float().numpy()
+        sizes = torch.linalg.vector_norm(weight, dim=0, dtype=torch.float32).clamp(min=1e-12)
+        # Random signs keep what all inputs share from piling up in one lane.
+        self._factors = sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.float32([-1, 1]), inputs)
         for start in range(0, outputs, 16 * LANES):  # In pieces, so that the temporaries are small.
             piece = weight[start : start + 16 * LANES].float()
             piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
             if precision == "int8":
+                piece = ((piece / torch.from_numpy(self._factors)).reshape(-1, LANES) @ _UNMIXING).view(-1, inputs)
                 scales = piece.abs().amax(1).clamp(min=1e-30) / 127
                 piece = (piece / scales[:, None]).round().to(torch.int8)
                 self._columns[:2, start : start + len(piece)] = torch.stack([scales, piece.sum(1) * scales]).numpy()
@@ -63,6 +72,6 @@ class Linear:
         if self._input_type is np.float32:
             ranges[:] = 1, 0
         else:
-            kernels.narrow(x, inputs := scratch("narrow", len(x), x.shape[1], self._input_type), ranges)
+            kernels.narrow(x, self._factors, inputs := scratch("narrow", len(x), x.shape[1], self._input_type), ranges)
         kernels.multiply(inputs, ranges, self._weights, self._columns, out, finish)
         return out

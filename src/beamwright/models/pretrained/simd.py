@@ -176,6 +176,16 @@ def total(e: _Emitter) -> ir.Value:
 
 
 @_instruction(VECTOR)
+def hadamard(e: _Emitter) -> ir.Value:
+    """hadamard(vector): its product with Sylvester's matrix of 1s and -1s."""
+    x = e.values[0]
+    for bit in (1 << stage for stage in range(LANES.bit_length() - 1)):
+        signs = _FLOATS([-1.0 if lane & bit else 1.0 for lane in range(LANES)])
+        x = e.call(f"fmuladd.v{LANES}f32", _FLOATS, x, signs, e.select(x, x, [lane ^ bit for lane in range(LANES)]))
+    return x
+
+
+@_instruction(VECTOR)
 def two_to_the(e: _Emitter) -> ir.Value:
     """two_to_the(vector of whole numbers from -126 to 127)"""
     exponents = e.builder.add(e.builder.fptosi(e.values[0], _INTS), e.repeat(_INT(127)))
