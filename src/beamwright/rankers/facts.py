@@ -11,13 +11,13 @@ from beamwright.rankers.listener import Listener
 from beamwright.rankers.verdict import Status, Verdict
 from beamwright.search import Flags, Floats, Ints, Pools
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import Frame, Item, placeholder_kind
+from beamwright.text.schema import FLAGS, Frame, Item, placeholder_kind
 from beamwright.text.tokens import END, GLUE, Vocabulary, fold, is_placeholder
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 SAID, REPEATED, MISSING, WRONG, UNCHECKED = range(len(STATUSES))
 HEARD = 2.0  # the logit that makes a mention
-UNSURE = 2.0  # a mention fits any value whose logit is this near its best one
+UNSURE = 2.0  # a mention fits any value, other than yes or no, whose logit is this near its best one
 APART = 5  # tokens between two mentions that are not one
 
 
@@ -31,6 +31,7 @@ class Lexicon:
     guarded: set[str] = field(default_factory=set)  # words that the texts use only as part of a value
     habitual: dict[str, set[str]] = field(default_factory=dict)  # slot or slot=value -> numbers it brings ('out of 5')
     repeatable: set[str] = field(default_factory=set)  # kinds of placeholder that good texts say more than once
+    margins: dict[int, float] = field(default_factory=dict)  # yes or no label -> the lead it needs in the model's texts
 
 
 def bare(token: str) -> str:
@@ -103,6 +104,9 @@ class Reading:
                 len(self.words) + at: word for at, word in checker.guarded_among(new).items()
             }
             self.words = Vocabulary([*self.words.entries, *new])
+        self.margins = np.array([0.0 if value in FLAGS else -UNSURE for _, value in checker.lexicon.labels])
+        if not templates:  # The model can find a clearer wording, and a search seeks out the listener's mistakes.
+            self.margins[list(checker.lexicon.margins)] = list(checker.lexicon.margins.values())
         self.is_guarded = np.zeros(len(self.words) + 1, bool)
         self.is_guarded[list(self.guarded)] = True
         self.allowed = [self._allowed_words(frame, bool(templates)) for frame in frames]
@@ -196,9 +200,10 @@ class Reading:
         if not len(label_slots):
             return mentions, misheard
         text, time, rivals = self.checker.mentions(tokens)
-        label = rivals.argmax(1)
-        own = np.where(self.expected[sources[text], :-2], rivals, -np.inf)
-        fits = own.max(1) >= rivals.max(1) - UNSURE
+        expected = self.expected[sources[text], :-2]
+        own, others = np.where(expected, rivals, -np.inf), np.where(expected, -np.inf, rivals)
+        fits = (own - self.margins).max(1) >= others.max(1)
+        label = others.argmax(1)
         for one, other in self.checker.lexicon.alike:
             fits |= (label == one) & (own[:, other] > -np.inf)
         misheard[text[~fits], label[~fits]] = True

@@ -3,13 +3,13 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from beamwright.layers import padded
+from beamwright.rankers.cues import Heard, find_cues, telling_words, with_slots_swapped
 from beamwright.rankers.facts import FactChecker, Lexicon, bare
 from beamwright.rankers.listener import ListenerWithPrior
 from beamwright.rankers.verdict import Verdict
@@ -19,13 +19,7 @@ from beamwright.text.schema import ENTITY, FLAGS, NON_VALUES, Schema, placeholde
 from beamwright.text.tokens import END, Vocabulary, to_tokens
 from beamwright.training import Run, Schedule, fit
 
-
-class Heard(NamedTuple):
-    """A training example for the listener."""
-
-    tokens: list[int]
-    labels: list[int]
-    context: list[int]
+SURE = 4.0  # the most that a yes or a no must lead by, as a logit
 
 
 def value_words(pairs: Sequence[tuple[set[str], set[str]]]) -> set[str]:
@@ -86,18 +80,17 @@ def train_checker(
     checker = FactChecker(words, learn_lexicon(schema, examples))
     if not checker.lexicon.labels:
         return checker
-    acts = Vocabulary(["", *schema.acts])
+    acts, telling = Vocabulary(["", *schema.acts]), telling_words(checker, examples[:10_000])
 
     def heard(example: Aligned, in_words: float, generator: random.Random) -> Heard:
         """The model copies a familiar value, but other texts say it, or a wrong one, in words: show both ways."""
         items = example.frame.items
         worded = [item for item in items if not item.placeholder or (item.value and generator.random() < in_words)]
         copied = example.frame.fillers.keys() - {item.placeholder for item in worded}
-        return Heard(
-            [*words.encode(to_tokens(example.words(copied))), END],
-            [checker.label_ids[key] for item in worded if (key := (item.slot, item.value)) in checker.label_ids],
-            [*acts.encode([example.frame.act]), *(len(acts) + at for at in words.encode(sorted(copied)))],
-        )
+        tokens = [*words.encode(to_tokens(example.words(copied))), END]
+        labels = [checker.label_ids[key] for item in worded if (key := (item.slot, item.value)) in checker.label_ids]
+        context = [*acts.encode([example.frame.act]), *(len(acts) + at for at in words.encode(sorted(copied)))]
+        return Heard(tokens, labels, context, find_cues(checker, telling, tokens, labels), {i.slot for i in items})
 
     def loss(batch: list[Heard]) -> Tensor:
         labels = np.zeros((len(batch), len(checker.label_slots)), np.float32)
@@ -105,37 +98,49 @@ def train_checker(
             row[example.labels] = 1
         tokens = padded([example.tokens for example in batch], run.device, -1)
         context = padded([example.context for example in batch], run.device)
-        return network.loss(tokens, torch.from_numpy(labels).to(run.device), context)
+        cues = [(row, at, int(checker.label_slots[label])) for row, one in enumerate(batch) for at, label in one.cues]
+        return network.loss(tokens, torch.from_numpy(labels).to(run.device), context, cues)
 
     generator, small = random.Random(run.seed), len(examples) < 2000
     variants = [[heard(example, share, generator) for example in examples] for share in (0.3, 0.9)]
+    choices = [*zip(*variants, strict=True), *zip(with_slots_swapped(checker, variants[0], generator))]
     network = ListenerWithPrior(checker.listener, len(acts) + len(words), word_dropout=0.1 if small else 0.02)
     epochs = min(60, max(1, round(min(250_000, 2000 * len(examples) ** 0.45) / len(examples))))
     fit(
         "checker",
         network,
         loss,
-        lambda generator: [generator.choice(pair) for pair in zip(*variants, strict=True)],
+        lambda generator: [generator.choice(pair) for pair in choices],
         [heard(example, 0.5, generator) for example in valid if not small],  # A few examples pick an epoch by chance.
-        Schedule(epochs, 16 if small else 64, 4e-3, weight_decay=0.1, bf16=True),
+        Schedule(epochs, 16 if small else 64, 4e-3, weight_decay=0.7 if small else 0.1, bf16=True),
         run,
         length=lambda example: len(example.tokens),
     )
-    _mark_alike(checker, variants[0][:20_000])
+    _compare_values(checker, variants[0][:20_000])
     _mark_implied(checker, examples[:10_000])
     return checker
 
 
-def _mark_alike(checker: FactChecker, examples: Sequence[Heard]) -> None:
-    """Two values are alike if texts often say the one for the other. Yes and no never are, however noisy the texts."""
+def _compare_values(checker: FactChecker, examples: Sequence[Heard]) -> None:
+    """Two values are alike if texts often say the one for the other. Yes and no never are, however noisy the texts.
+
+    They must instead lead by half as much as they usually do in training, which is little if its texts are noisy.
+    """
     labels = checker.lexicon.labels
     heard_for = np.zeros((len(labels), len(labels)))  # [value in the record, value heard]
+    leads = defaultdict[int, list[float]](list)
     for start in range(0, len(examples), 1024):
         chunk = examples[start : start + 1024]
         texts, _, logits = checker.mentions(padded([example.tokens for example in chunk], fill=-1).numpy())
-        for text, heard in set(zip(texts.tolist(), logits.argmax(1).tolist(), strict=True)):
+        mentions = {(text, int(row.argmax())): row for text, row in zip(texts.tolist(), logits, strict=True)}
+        for (text, heard), rivals in mentions.items():
             own = [label for label in chunk[text].labels if labels[label][0] == labels[heard][0]]
             heard_for[own, heard] += len(own) == 1
+            if own == [heard] and labels[heard][1] in FLAGS:
+                leads[heard].append(rivals[heard] - np.delete(rivals, heard).max(initial=-np.inf))
+    checker.lexicon.margins = {
+        label: round(min(SURE, float(np.median(found)) / 2), 2) for label, found in leads.items()
+    }
     often = heard_for >= np.maximum(20, 0.08 * heard_for.sum(1, keepdims=True))
     for one, other in np.argwhere(often | often.T).tolist():
         if one != other and {labels[one][1], labels[other][1]}.isdisjoint([*FLAGS, *NON_VALUES]):

@@ -70,14 +70,18 @@ class ListenerWithPrior(nn.Module):
         self.from_context = nn.Embedding.from_pretrained(torch.zeros(contexts, len(slots)), False, padding_idx=0)
         self.bias = nn.Parameter(torch.zeros(len(slots)))
 
-    def loss(self, tokens: Tensor, labels: Tensor, context: Tensor) -> Tensor:
-        """`labels` [texts, labels] are the values said in words; `context` holds the act and placeholders."""
+    def loss(self, tokens: Tensor, labels: Tensor, context: Tensor, cues: list[tuple[int, int, int]]) -> Tensor:
+        """`labels` [texts, labels] are the values said in words; `context` holds the act and placeholders.
+
+        `cues` are likely mentions, as (text, position, slot).
+        """
         if self.training:
             hidden = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
             tokens = tokens.masked_fill(hidden & (tokens > 0), 0)
         logits = self.listener(tokens).float()
         with torch.autocast(tokens.device.type, enabled=False):
-            return self._loss(logits, labels, context)
+            cued = logits[torch.tensor(cues, dtype=torch.long).view(-1, 3).unbind(1)]
+            return self._loss(logits, labels, context) - 2 * functional.logsigmoid(cued).sum() / len(tokens)
 
     def _loss(self, logits: Tensor, labels: Tensor, context: Tensor) -> Tensor:
         in_slot, slots = self.get_buffer("in_slot"), self.listener.slots

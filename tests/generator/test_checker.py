@@ -1,0 +1,43 @@
+"""What the learned checker hears."""
+
+import random
+
+import numpy as np
+import pytest
+
+from beamwright import Generator
+from beamwright.generator.trainer import check_training_texts
+from beamwright.records import as_rows
+
+SLOTS = ["price", "weight", "warranty", "colour", "height", "width"]
+
+
+def test_a_few_texts_teach_a_fact_that_has_no_value():
+    generator, rows = random.Random(0), []
+    for number in range(300):
+        values = {slot: str(generator.randint(100, 999)) for slot in generator.sample(SLOTS, 2)}
+        said = " and ".join(f"a {slot} of {value}" for slot, value in values.items())
+        rows.append({"name": f"Item{number}", **values, "text": f"Item{number} has {said}."})
+    unknown = [
+        {"act": "unknown", one: "none", other: "none", "text": f"We know nothing of its {one} or {other}."}
+        for one, other in zip(SLOTS, [*SLOTS[1:], SLOTS[0]], strict=True)
+    ]
+    assert all(verdict.faithful for verdict in check_training_texts(list(as_rows(2 * unknown + rows)))[:6])
+
+
+@pytest.mark.parametrize(("lead", "anyones", "own"), [(-0.5, False, False), (1, True, False), (3, True, True)])
+def test_a_yes_must_lead_and_in_the_models_own_text_clearly(monkeypatch, lead, anyones, own):
+    generator = Generator.load()
+    checker, record = generator.voice.checker, {"name": "Aromi", "familyFriendly": "yes"}
+    yes, no = (checker.label_ids["familyfriendly", value] for value in ("yes", "no"))
+    checker.lexicon.margins = {yes: 2.0}
+
+    def mentions(tokens):
+        logits = np.full((len(tokens), len(checker.label_ids)), -np.inf)
+        logits[:, yes], logits[:, no] = lead, 0
+        return np.arange(len(tokens)), np.zeros(len(tokens), int), logits
+
+    monkeypatch.setattr(checker, "mentions", mentions)
+    (result,) = generator.generate([record], search="greedy")
+    assert result.faithful == own
+    assert generator.check([record], [result.text])[0].faithful == anyones
