@@ -45,11 +45,12 @@ def reproduce(
     def make_generator() -> None:
         if model:
             Generator(given.voice, given.tuned).save(output / "model", overwrite=True)
-        elif quick:
-            rows = thinned(corpus_rows(corpus, "train"), QUICK_ROWS)
-            train(rows, output / "model", valid=splits["valid"], epochs=3, overwrite=True, verbose=True)
+            return
+        make = partial(train, output=output / "model", overwrite=True, verbose=True, vary=recipe.vary)
+        if quick:
+            make(thinned(corpus_rows(corpus, "train"), QUICK_ROWS), valid=splits["valid"], epochs=3)
         else:
-            train(corpus, output / "model", overwrite=True, verbose=True)
+            make(corpus)
 
     stages.run("generator", make_generator)
     generator = Generator.load(output / "model")
@@ -61,13 +62,14 @@ def _ranker_maker(
     generator: Generator, corpus: str, output: Path, stages: Stages, quick: bool
 ) -> Callable[[str], None]:
     run = Run(device=default_device(), verbose=True)
-    inputs, epochs = (QUICK_INPUTS, 2) if quick else RECIPES[corpus].ranker_training
+    epochs = 2 if quick else RECIPES[corpus].ranker_epochs
 
     @cache
     def labelled(beam: int, steps: tuple[int, ...]) -> Labelled:
+        rows = corpus_rows(corpus, "train")
+        inputs = QUICK_INPUTS if quick else len({row.record for row in rows})
         # Roll-outs give twice as many texts per input, so half the inputs make an equal amount of training.
-        count = inputs // 2 if steps else inputs
-        return label_pools(generator, corpus_rows(corpus, "train"), run, beam=beam, steps=steps, inputs=count)
+        return label_pools(generator, rows, run, beam=beam, steps=steps, inputs=inputs // 2 if steps else inputs)
 
     def make(kind: str) -> None:
         pools = labelled(STEPWISE_BEAM, RECIPES[corpus].steps) if kind == "stepwise" else labelled(BEAM, ())

@@ -19,7 +19,8 @@ class Recipe:
     evaluate: Callable[..., dict[str, float]]
     compare: Callable[..., dict[str, Comparison]]
     published: dict[int, tuple[float, ...]]  # beam size -> test BLEU of each of SYSTEMS
-    ranker_training: tuple[int, int]  # inputs and epochs
+    vary: bool  # off, the generator learns the texts as they are, as the paper's does; an open schema needs it on
+    ranker_epochs: int
     figure: int  # the number of the paper's plot of these
     studies: bool  # whether the paper studies fallout and the kinds of ranker on this corpus
 
@@ -38,7 +39,8 @@ RECIPES = {
             10: (64.78, 65.67, 65.58, 66.47, 66.19, 66.71, 66.61),
             30: (63.65, 65.25, 65.44, 65.58, 66.05, 66.40, 66.25),
         },
-        ranker_training=(2000, 2),
+        vary=False,
+        ranker_epochs=5,
         figure=4,
         studies=True,
     ),
@@ -55,7 +57,8 @@ RECIPES = {
             10: (41.33, 47.33, 46.50, 47.11, 47.70, 47.66, 48.21),
             30: (41.20, 47.42, 46.61, 47.18, 47.81, 47.41, 48.44),
         },
-        ranker_training=(3000, 4),
+        vary=True,
+        ranker_epochs=4,
         figure=5,
         studies=False,
     ),

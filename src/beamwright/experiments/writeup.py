@@ -12,7 +12,9 @@ from beamwright.files import replacing
 from beamwright.generator.options import Options
 
 EXPONENTS = (0.35, 0.65, 1.0)
-WIDEST_FOR_UNSEEN = 10
+WIDEST_FOR_ALL = (
+    10  # Wider beams are so slow that they decode neither unseen categories nor, when steered, validation data.
+)
 CONTRASTS = (("BM", "Vanilla"), ("BM", "Rerank"), ("BM", "Roll-outs"), ("BM", "LN"), ("LN+BM", "LN"), ("Default", "LN"))
 Grid = dict[str, dict[int, Options]]  # system -> beam size -> options
 
@@ -20,7 +22,10 @@ Grid = dict[str, dict[int, Options]]  # system -> beam size -> options
 def write_report(bench: Bench, beams: Sequence[int], folder: Path, quick: bool) -> Path:
     """Write report.md, its figures, and each system's test outputs."""
     grid = _grid(bench, beams)
-    chosen = {name: _best_on_valid(bench, row.values()) for name, row in grid.items() if name != "Default"}
+    narrow = [beam for beam in beams if beam <= WIDEST_FOR_ALL] or beams[:1]
+    chosen = {
+        name: _best_on_valid(bench, map(row.__getitem__, narrow)) for name, row in grid.items() if name != "Default"
+    }
     chosen["Default"] = bench.generator.options()
     sections = [_tables(bench, grid, chosen, folder), _significance(bench, chosen), _other_searches(bench)]
     if bench.recipe.studies:
@@ -54,7 +59,7 @@ def _best_on_valid(bench: Bench, candidates: Iterable[Options]) -> Options:
 
 
 def _test_splits(bench: Bench, beam: int) -> list[str]:
-    return ["test", "unseen"] if "unseen" in bench.splits and beam <= WIDEST_FOR_UNSEEN else ["test"]
+    return ["test", "unseen"] if "unseen" in bench.splits and beam <= WIDEST_FOR_ALL else ["test"]
 
 
 def _tables(bench: Bench, grid: Grid, chosen: dict[str, Options], folder: Path) -> Iterator[str]:
@@ -82,7 +87,7 @@ def _tables(bench: Bench, grid: Grid, chosen: dict[str, Options], folder: Path) 
         yield "## Test BLEU, unseen categories / all"
         yield by_beam(
             lambda _, one: f"{bench.bleu(one, 'unseen'):.2f} / {bench.bleu(one, 'test', 'unseen'):.2f}",
-            WIDEST_FOR_UNSEEN,
+            WIDEST_FOR_ALL,
         )
     yield "## Fact errors per hundred facts"
     yield "By the generator's own checker, which TGen and Default search with: it flatters those two."
