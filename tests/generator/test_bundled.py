@@ -61,6 +61,17 @@ def test_a_text_depends_on_its_record_alone(bundled, options):
     assert [bundled.generate([record], **options)[0].text for record in batch[:5]] == together[:5]
 
 
+@pytest.mark.parametrize(("room", "searches"), [(10_000, 6), (50, 18)])
+def test_a_job_remembers_shapes_as_far_as_it_has_room(bundled, monkeypatch, room, searches):
+    batch = [{**record, "name": name} for name in ("Aromi", "Zizzi", "Cotto") for record in records(6)]
+    expected, search, searched = bundled.generate(batch, fallback=False), bundled.search, []
+    monkeypatch.setattr("beamwright.generator.generator.CHUNK", 2)
+    monkeypatch.setattr("beamwright.generator.memory.MOST_TOKENS", room)
+    monkeypatch.setattr(bundled, "search", lambda frames, options: searched.extend(frames) or search(frames, options))
+    assert [result.text for result in bundled.generate(batch, fallback=False)] == [result.text for result in expected]
+    assert len(searched) == searches
+
+
 def test_n_best_texts_are_distinct(bundled):
     texts = [candidate.text for candidate in bundled.generate([AROMI], n_best=5)[0].candidates]
     assert len(set(texts)) == 5

@@ -37,12 +37,12 @@ class Held(Generator):
         super().__init__(generator.voice, generator.tuned)
         self.gate, self.sizes = threading.Event(), []
 
-    def speak(self, frames, options):
+    def speak(self, frames, options, memory):
         self.sizes.append(len(frames))
         self.gate.wait(30)
         if any("Faulty" in str(frame.record) for frame in frames):
             raise InputError("the model cannot read this")
-        return super().speak(frames, options)
+        return super().speak(frames, options, memory)
 
 
 def wait_until(condition):

@@ -1,5 +1,7 @@
 """The command. Each module here imports its heavy dependencies only when its command runs."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -39,6 +41,9 @@ app.command()(reproduce)
 
 
 def main() -> None:
+    # Looking for cycles among PyTorch's objects would take a third of a short run, as it loads and at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"beamwright: warning: {message}\n"
     try:
         app()

@@ -1,16 +1,17 @@
 """The generator: a model, and the searches that turn records into texts with it."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from beamwright.errors import InputError
 from beamwright.generator import folder as folders
 from beamwright.generator.fallback import Attempt, faithfully
+from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options, resolve
 from beamwright.generator.planning import as_ranker, make_plan, rows_per_record
 from beamwright.generator.recurrent_voice import RecurrentVoice
@@ -25,7 +26,7 @@ from beamwright.rankers.slots import slot_error_ranker, warn_if_references_fail
 from beamwright.rankers.trained import TrainedRanker
 from beamwright.rankers.verdict import Verdict
 from beamwright.records import Record, Row, as_rows, slot_key
-from beamwright.search import Found, Hypothesis, Ranker, search
+from beamwright.search import Found, Ranker, search
 from beamwright.text.schema import DEFAULT_ACT, Frame
 from beamwright.training import default_device
 
@@ -94,8 +95,8 @@ class Generator:
             spoken = [replace(row, record=self.frame(row, ignore).record) for row in first]
             warn_if_references_fail(spoken, self.voice.schema, SlotKeywords.read(settings.keywords))
             rows = chain(first, rows)
-        frames = (self.frame(row, ignore) for row in rows)
-        return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings))
+        frames, memory = (self.frame(row, ignore) for row in rows), Memory()
+        return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings, memory))
 
     def check(self, records: Any, texts: Iterable[str], *, ignore: Collection[str] = ()) -> list[Verdict]:
         """The fact check of anyone's texts, one for each record."""
@@ -123,14 +124,15 @@ class Generator:
             record = Record(tuple(fact for fact in record.facts if slot_key(fact.slot) not in ignored), record.act)
         return self.voice.schema.frame(record, row.place)
 
-    def speak(self, frames: Sequence[Frame], options: Options) -> list[Result]:
+    def speak(self, frames: Sequence[Frame], options: Options, memory: Memory | None = None) -> list[Result]:
         """A record with nothing to say gets an empty text, so that outputs stay aligned with rows."""
         silent = [not frame.items and frame.act == DEFAULT_ACT for frame in frames]
         frames = [frame for frame, skip in zip(frames, silent, strict=True) if not skip]
+        attempt = partial(self._attempt, memory)
         if options.fallback:
-            results = iter(faithfully(self.voice, self._attempt, frames, options))
+            results = iter(faithfully(self.voice, attempt, frames, options))
         else:
-            results = (Result(attempt.candidates) for attempt in self._attempt(frames, options))
+            results = (Result(tried.candidates) for tried in attempt(frames, options))
         return [Result((Candidate("", Verdict()),)) if skip else next(results) for skip in silent]
 
     def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
@@ -165,29 +167,33 @@ class Generator:
     def _forecast(self) -> Forecast | None:
         return self.voice.forecast if isinstance(self.voice, RecurrentVoice) else None
 
-    def _attempt(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+    def _attempt(self, memory: Memory | None, frames: Sequence[Frame], options: Options) -> list[Attempt]:
         if not options.greedy_first:
-            return self._searched(frames, options)
-        attempts = self._searched(frames, Options(search="greedy", max_tokens=options.max_tokens))
+            return self._searched(memory, frames, options)
+        attempts = self._searched(memory, frames, Options(search="greedy", max_tokens=options.max_tokens))
         flawed = [
             at for at, one in enumerate(attempts) if not one.passes or one.candidates[0].verdict.having("repeated")
         ]
-        for at, attempt in zip(flawed, self._searched([frames[at] for at in flawed], options), strict=True):
+        for at, attempt in zip(flawed, self._searched(memory, [frames[at] for at in flawed], options), strict=True):
             attempts[at] = attempt
         return attempts
 
-    def _searched(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+    def _searched(self, memory: Memory | None, frames: Sequence[Frame], options: Options) -> list[Attempt]:
         """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
-        shape: Callable[[Frame], Hashable] = self.voice.shape
+        shapes: Sequence[Hashable]
         if callable(options.ranker):
-            shape = attrgetter("record")
-        shapes = list(map(shape, frames))
+            shapes, memory = [frame.record for frame in frames], None
+        else:
+            shapes = list(map(self.voice.shape, frames))
         distinct = dict(zip(shapes, frames, strict=True))
-        found: dict[Hashable, list[Hypothesis]] = {}
-        for batch in self.batches(sorted(distinct, key=lambda key: len(distinct[key].items)), options):
-            found |= zip(
-                batch, self.search([distinct[key] for key in batch], options).best(options.n_best), strict=True
-            )
+        found = {key: known for key in distinct if (known := memory and memory.recall(key, options))}
+        new = sorted((key for key in distinct if key not in found), key=lambda key: len(distinct[key].items))
+        for batch in self.batches(new, options):
+            searched = self.search([distinct[key] for key in batch], options).best(options.n_best)
+            for key, best in zip(batch, searched, strict=True):
+                found[key] = best
+                if memory:
+                    memory.keep(key, options, best)
         pairs = [
             (frame, hypothesis.tokens) for frame, key in zip(frames, shapes, strict=True) for hypothesis in found[key]
         ]

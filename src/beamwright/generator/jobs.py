@@ -6,13 +6,13 @@ import pickle
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import IO, Any
 
 from beamwright.generator.folder import MANIFEST
 from beamwright.generator.generator import Generator
-from beamwright.records import Row, slot_key
+from beamwright.records import Fact, Record, Row, slot_key
 
 
 class Job:
@@ -28,12 +28,14 @@ class Job:
 
     def add(self, row: Row) -> None:
         self._digest.update(repr(self.generator.frame(row, self.ignore).record).encode())
-        pickle.dump(row, self.spool)
+        facts = [(fact.slot, fact.value, fact.subject) for fact in row.record.facts]  # Dataclasses pickle slowly.
+        pickle.dump((facts, row.record.act, row.references, row.columns, row.place), self.spool)
         self.size += 1
 
     def rows(self) -> Iterator[Row]:
         self.spool.seek(0)
-        return (pickle.load(self.spool) for _ in range(self.size))
+        stored = (pickle.load(self.spool) for _ in range(self.size))
+        return (Row(Record(tuple(starmap(Fact, facts)), act), *rest) for facts, act, *rest in stored)
 
     def results(self, start: int = 0) -> Iterator[dict[str, Any]]:
         """The columns that generation adds to each row."""

@@ -58,6 +58,8 @@ def slot_key(slot: str) -> str:
 
 def closing_bracket(text: str, opening: int) -> int | None:
     """Where the square bracket at `opening` closes, if it does."""
+    if (first := text.find("]", opening)) > 0 and text.find("[", opening + 1, first) < 0:
+        return first
     depth = 0
     for bracket in _BRACKET.finditer(text, opening):
         depth += 1 if bracket[0] == "[" else -1

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from beamwright.errors import InputError
 from beamwright.generator.generator import Generator
+from beamwright.generator.memory import Memory
 from beamwright.generator.result import Result
 from beamwright.limits import MAX_QUEUED_RECORDS, MAX_REQUEST_BYTES
 from beamwright.rankers.verdict import Verdict
@@ -36,7 +37,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
     settings, schema = generator.options(**options), generator.voice.schema
     # Options that cannot work fail here, and no client pays for the first search.
     generator.search([schema.frame(Record((), next(iter(schema.acts.values()), None)))], settings)
-    batcher, front_page = Batcher(MAX_QUEUED_RECORDS), playground(schema, ignore)
+    batcher, memory, front_page = Batcher(MAX_QUEUED_RECORDS), Memory(), playground(schema, ignore)
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(
         title="Beamwright",
@@ -51,7 +52,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         return [generator.frame(row, ignore) for row in as_rows(records, slots=generator.slots)]
 
     def speak(frames: list[Frame]) -> list[Result]:
-        return generator.speak(frames, settings)
+        return generator.speak(frames, settings, memory)
 
     def judge(pairs: list[tuple[Frame, str]]) -> list[Verdict]:
         return generator.voice.check(*zip(*pairs, strict=True))
