@@ -26,6 +26,7 @@ class Schedule:
     weight_decay: float = 0.01
     anneal: bool = True  # warm up, then fall to zero; otherwise the rate is constant
     bf16: bool = False  # mixed precision, where the processor has it
+    keep_last: bool = False  # the last epoch's weights, whatever their validation loss
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def fit(
         network.eval()
         with torch.no_grad(), precision:
             valid_loss = sum(loss(batch).item() * len(batch) for batch in valid_batches) / max(len(valid), 1)
-        if valid_loss <= state["best_loss"]:
+        if valid_loss <= state["best_loss"] or schedule.keep_last:
             state.update(best_loss=valid_loss, best={k: v.clone() for k, v in network.state_dict().items()})
         state.update(epoch=epoch + 1, batch=0)
         if run.verbose and valid and (epoch + 1) % math.ceil(schedule.epochs / 10) == 0:

@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from beamwright.generator.recurrent_voice import ARCHITECTURES, Description, RecurrentVoice
-from beamwright.layers import padded
+from beamwright.generator.recurrent_voice import ARCHITECTURES, Description, Example, RecurrentVoice
 from beamwright.rankers.facts import FactChecker, bare
 from beamwright.rankers.facts_training import check_all, train_checker, value_words
 from beamwright.rankers.forecast import train_forecast
@@ -33,9 +31,6 @@ class Lesson(NamedTuple):
     frame: Frame
     tokens: list[str]
     flawed: bool = False
-
-
-Example = tuple[list[list[int]], list[int]]  # feature ids and token ids
 
 
 def train_recurrent(
@@ -81,11 +76,6 @@ def train_recurrent(
     def encode(lesson: Lesson) -> Example:
         return voice.feature_ids(lesson.frame, lesson.flawed), [*words.encode(lesson.tokens), END]
 
-    def loss(batch: list[Example]) -> Tensor:
-        return voice.network.loss(
-            voice.inputs([bags for bags, _ in batch]), padded([ids for _, ids in batch], run.device)
-        )
-
     encoded = [[encode(lesson) if lesson else None for lesson in choice] for choice in choices]
     checker.learn_pairs([example[1] for choice in encoded for example in choice if example])
     weights = [1 - SWAPPED - SHORTENED, SWAPPED, SHORTENED][: len(encoded[0])]
@@ -94,7 +84,16 @@ def train_recurrent(
         picks = generator.choices(range(len(weights)), weights, k=len(encoded))
         return [choice[pick] or choice[0] for choice, pick in zip(encoded, picks, strict=True)]
 
-    fit("generator", voice.network, loss, epoch, list(map(encode, valid_lessons)), schedule, run, lambda e: len(e[1]))
+    fit(
+        "generator",
+        voice.network,
+        voice.loss,
+        epoch,
+        list(map(encode, valid_lessons)),
+        schedule,
+        run,
+        lambda e: len(e[1]),
+    )
     references, valid_references = (
         [(example.frame, [*words.encode(example.template()), END]) for example in part] for part in (aligned, valid)
     )
@@ -121,7 +120,11 @@ def _regime(arch: str, pairs: int, closed: bool, epochs: int | None) -> tuple[Sc
     dropout = 0.3 if pairs < 10_000 else 0.2 if pairs < 30_000 else 0.1
     if arch == "sclstm":
         return Schedule(epochs, batch_size, 8e-3), {"dropout": dropout / 2}
-    return Schedule(epochs, batch_size, 3e-3, 0.1, bf16=True), {"dropout": dropout, "layers": 1 if closed else 2}
+    # Validation loss soon rises on small data, as the model grows sure of itself, while its best texts still improve.
+    return Schedule(epochs, batch_size, 3e-3, 0.1, bf16=True, keep_last=True), {
+        "dropout": dropout,
+        "layers": 1 if closed else 2,
+    }
 
 
 def _vocabulary(schema: Schema, pairs: Sequence[Pair], aligned: Sequence[Aligned]) -> Vocabulary:

@@ -27,6 +27,7 @@ from beamwright.text.tokens import END, Vocabulary, is_placeholder
 
 ARCHITECTURES: dict[str, type[Seq2Seq] | type[SCLSTM]] = {"seq2seq": Seq2Seq, "sclstm": SCLSTM}
 LENGTH_EXPONENT = 0.65
+Example = tuple[list[list[int]], list[int]]  # feature ids and token ids
 
 
 @dataclass
@@ -105,6 +106,10 @@ class RecurrentVoice:
         most = max(map(len, bags))
         rows = [bag for record in bags for bag in (*record, *[[]] * (most - len(record)))]
         return padded(rows, next(self.network.parameters()).device).view(len(bags), most, -1)
+
+    def loss(self, batch: Sequence[Example]) -> torch.Tensor:
+        inputs = self.inputs([bags for bags, _ in batch])
+        return self.network.loss(inputs, padded([ids for _, ids in batch], inputs.device))
 
     def problem(self, frames: Sequence[Frame], plan: Plan | None = None) -> Problem:
         banned = np.ones((len(frames), END + 1 + self._placeholders), bool)

@@ -12,6 +12,7 @@ from typing import Any
 from beamwright.errors import InputError
 from beamwright.generator.folder import check_free
 from beamwright.generator.generator import Generator
+from beamwright.generator.polishing import polish
 from beamwright.generator.recurrent_training import learn_checker, train_recurrent
 from beamwright.generator.recurrent_voice import ARCHITECTURES
 from beamwright.limits import MAX_TEXT_CHARACTERS
@@ -20,11 +21,13 @@ from beamwright.rankers.facts_training import check_all
 from beamwright.rankers.verdict import Verdict
 from beamwright.records import CORPORA, Record, Row, as_rows, load_rows, slot_key
 from beamwright.text.learning import Pair, learn_schema
-from beamwright.text.schema import ENTITY, Slot
+from beamwright.text.schema import ENTITY, Schema, Slot
 from beamwright.training import Run, default_device
 
 FEWEST_TEXTS = 10
 MOST_VALID_RECORDS = 500
+MOST_TEXTS = 100_000  # for a small model, whose training would otherwise need gigabytes more
+ENOUGH_TEXTS = 200  # of each act, slot and worded value, when there are too many
 
 
 def train(
@@ -79,7 +82,11 @@ def train(
         voice = train_pretrained(schema, pairs, valid_pairs, run, base, epochs, **recipe)
         generator = Generator(voice, voice.defaults)
     else:
-        generator = Generator(train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe))
+        pairs = _thinned(schema, pairs)
+        recurrent = train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe)
+        if arch == "seq2seq" and schema.closed and recipe.get("vary", True):
+            polish(recurrent, pairs, valid_pairs, run)
+        generator = Generator(recurrent)
     if output is not None:
         generator.save(output, overwrite=True)
         shutil.rmtree(Path(output) / ".training", ignore_errors=True)
@@ -148,6 +155,19 @@ def _rows(data: Any, valid: Any, text_column: str | None) -> tuple[list[Row], li
 
 def _names(record: Record) -> set[str | None]:
     return {record.act, *(fact.slot for fact in record.facts)}
+
+
+def _thinned(schema: Schema, pairs: list[Pair]) -> list[Pair]:
+    """A random sample that keeps what is rare."""
+    if len(pairs) <= MOST_TEXTS:
+        return pairs
+    seen, rare, others = Counter[tuple[str, str]](), list[Pair](), list[Pair]()
+    for pair in random.Random(0).sample(pairs, len(pairs)):
+        frame = schema.frame(pair[0])
+        names = {("", frame.act), *((item.slot, item.value) for item in frame.items)}
+        (rare if min(map(seen.__getitem__, names)) < ENOUGH_TEXTS else others).append(pair)
+        seen.update(names)
+    return (rare + others)[:MOST_TEXTS]
 
 
 def _pairs(rows: Sequence[Row]) -> list[Pair]:

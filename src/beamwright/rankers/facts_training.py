@@ -112,7 +112,9 @@ def train_checker(
         loss,
         lambda generator: [generator.choice(pair) for pair in choices],
         [heard(example, 0.5, generator) for example in valid if not small],  # A few examples pick an epoch by chance.
-        Schedule(epochs, 16 if small else 64, 4e-3, weight_decay=0.7 if small else 0.1, bf16=True),
+        Schedule(
+            epochs, 16 if small else 64, 4e-3, weight_decay=float(np.clip(200 / len(examples), 0.1, 0.7)), bf16=True
+        ),
         run,
         length=lambda example: len(example.tokens),
     )

@@ -1,0 +1,50 @@
+"""The last stage of training, and the sample that a very large table is cut down to."""
+
+import random
+
+import pytest
+import torch
+
+from beamwright import Generator
+from beamwright.generator import polishing, trainer
+from beamwright.records import as_row
+from beamwright.training import Run
+
+VALUES = {"food": ["French", "Indian"], "area": ["riverside", "city centre"], "familyFriendly": ["yes", "no"]}
+
+
+def records(count):
+    generator = random.Random(0)
+    slots = (generator.sample(sorted(VALUES), 2) for _ in range(count))
+    return [
+        as_row(
+            {"name": f"Place {at}", "eatType": "pub", **{slot: generator.choice(VALUES[slot]) for slot in some}}
+        ).record
+        for at, some in enumerate(slots)
+    ]
+
+
+@pytest.mark.parametrize(("before", "after", "kept"), [(50, 51, True), (50, 49, False)])
+def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, kept):
+    generator, pairs, scores = Generator.load(), [(record, "A text.") for record in records(30)], iter([before, after])
+    monkeypatch.setattr(polishing, "FEWEST_VALID", 10)
+    monkeypatch.setattr(polishing, "evaluate", lambda *_: {"bleu": next(scores)})
+    weights = generator.voice.network.out.weight.clone()
+    polishing.polish(generator.voice, pairs, pairs, Run())
+    assert torch.equal(weights, generator.voice.network.out.weight) != kept
+    (result,) = generator.generate(["name[Aromi], eatType[pub], area[Old Town]"])
+    assert result.way == "search" and "Old Town" in result.text
+
+
+def test_a_few_validation_records_decide_nothing(bundled):
+    pairs, weights = [(record, "A text.") for record in records(30)], bundled.voice.network.out.weight.clone()
+    polishing.polish(bundled.voice, pairs, pairs, Run())
+    assert torch.equal(weights, bundled.voice.network.out.weight)
+
+
+def test_a_sample_of_too_many_texts_keeps_the_rare_ones(bundled, monkeypatch):
+    monkeypatch.setattr(trainer, "MOST_TEXTS", 100)
+    monkeypatch.setattr(trainer, "ENOUGH_TEXTS", 3)
+    rare = [(as_row(f"name[A{number}], priceRange[high]").record, "") for number in range(3)]
+    sample = trainer._thinned(bundled.voice.schema, [*((record, "") for record in records(2000)), *rare])
+    assert len(sample) == 100 and set(rare) <= set(sample)
