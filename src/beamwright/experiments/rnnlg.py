@@ -57,15 +57,13 @@ class Domain:
         known = {delexicalised_act(row.record) for row in self.rows["train"]}
         self.unseen = [at for at, row in enumerate(self.rows["test"]) if delexicalised_act(row.record) not in known]
 
-    def model(self, arch: str, seed: int) -> Generator:
-        folder = self.folder / f"{arch}-{seed}"
+    def model(self, seed: int) -> Generator:
+        folder = self.folder / f"sclstm-{seed}"
         if not (folder / MANIFEST).exists():
             start = time.process_time()
             rows, valid = (list(map(self._normal, self.rows[split])) for split in ("train", "valid"))
             epochs = 2 if self.quick else None
-            train(
-                rows, folder, valid=valid, arch=arch, seed=seed, epochs=epochs, copy=self.copied, vary=arch != "sclstm"
-            )
+            train(rows, folder, valid=valid, arch="sclstm", seed=seed, epochs=epochs, copy=self.copied, vary=False)
             console.print(f"{self.name}: trained {folder.name} in {time.process_time() - start:.0f} CPU seconds")
         return Generator.load(folder)
 
@@ -73,9 +71,9 @@ class Domain:
         templates = (delexicalise(self.protocol.normalise(text), row.record) for text in row.references)
         return replace(row, references=tuple(self.protocol.relexicalise(text, row.record) for text in templates))
 
-    def scores(self, arch: str, seed: int, search: str, split: str) -> dict[str, Any]:
+    def scores(self, seed: int, search: str, split: str) -> dict[str, Any]:
         def measure() -> dict[str, Any]:
-            generator = self.model(arch, seed)
+            generator = self.model(seed)
             voice = generator.voice
             assert isinstance(voice, RecurrentVoice)
             options = AS_PUBLISHED if search == "best-first" else OUR_SEARCHES[search]
@@ -92,28 +90,26 @@ class Domain:
                 scores["verbatim_err"] = Scorer(self.rows[split], self.verbatim).score(templates)["err"]
             if split == "test" and self.unseen:
                 scores["unseen"] = self.scorers[split].score(templates, self.unseen)
-            return {"arch": arch, "seed": seed, "search": search, **scores}
+            return {"arch": "sclstm", "seed": seed, "search": search, **scores}
 
-        return Stages(self.folder).run(f"{self.name} {arch}-{seed} {search} {split}", measure)
+        return Stages(self.folder).run(f"{self.name} sclstm-{seed} {search} {split}", measure)
 
-    def best(self, systems: Sequence[tuple[str, int, str]]) -> dict[str, Any]:
+    def best(self, systems: Sequence[tuple[int, str]]) -> dict[str, Any]:
         """The test scores of the system that is best on validation, where a point of ERR weighs 0.01 BLEU."""
         valid = [self.scores(*system, "valid") for system in systems]
         chosen = max(valid, key=lambda scores: scores["bleu"] - scores["err"] / 100)
-        return self.scores(chosen["arch"], chosen["seed"], chosen["search"], "test") | {"validation": valid}
+        return self.scores(chosen["seed"], chosen["search"], "test") | {"validation": valid}
 
 
 def reproduce(name: str, output: Path, quick: bool) -> None:
     """Train, decode and score `rnnlg` (four English domains) or `hindi`. Stages finished in `output` are kept."""
     report = {}
     for domain in (Domain(domain, output, quick) for domain in (PUBLISHED if name == "rnnlg" else ["hindi"])):
-        published = domain.best(
-            [("sclstm", seed, "best-first") for seed in range(1 if quick else SEEDS.get(domain.name, 1))]
-        )
+        published = domain.best([(seed, "best-first") for seed in range(1 if quick else SEEDS.get(domain.name, 1))])
         scorer = domain.scorers["test"]
         report[domain.name] = {
             "SC-LSTM": published,
-            "Beamwright": domain.best([("sclstm", published["seed"], search) for search in OUR_SEARCHES]),
+            "Beamwright": domain.best([(published["seed"], search) for search in OUR_SEARCHES]),
             "hand-crafted": scorer.score(scorer.handcrafted()),
             "references": scorer.reference_errors(),
             "rows": len(scorer.rows),

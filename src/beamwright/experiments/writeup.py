@@ -12,9 +12,7 @@ from beamwright.files import replacing
 from beamwright.generator.options import Options
 
 EXPONENTS = (0.35, 0.65, 1.0)
-WIDEST_FOR_ALL = (
-    10  # Wider beams are so slow that they decode neither unseen categories nor, when steered, validation data.
-)
+WIDEST_FOR_ALL = 10  # A wider beam is slow: it is never the chosen one, and skips Default and unseen categories.
 CONTRASTS = (("BM", "Vanilla"), ("BM", "Rerank"), ("BM", "Roll-outs"), ("BM", "LN"), ("LN+BM", "LN"), ("Default", "LN"))
 Grid = dict[str, dict[int, Options]]  # system -> beam size -> options
 
@@ -49,7 +47,8 @@ def _grid(bench: Bench, beams: Sequence[int]) -> Grid:
         for name, options in systems(bench.recipe, beam, normalised.length_exponent or 0).items():
             # With one hypothesis there is nothing to rank.
             grid.setdefault(name, {})[beam] = options if beam > 1 else plain(1)
-        grid.setdefault("Default", {})[beam] = bench.generator.options(beam=beam)
+        if beam <= WIDEST_FOR_ALL:
+            grid.setdefault("Default", {})[beam] = bench.generator.options(beam=beam)
     return grid
 
 
@@ -68,7 +67,10 @@ def _tables(bench: Bench, grid: Grid, chosen: dict[str, Options], folder: Path) 
 
     def by_beam(cell: Callable[[str, Options], str], widest: int = 1000) -> str:
         beams = [beam for beam in grid["Vanilla"] if beam <= widest]
-        return _table(["Beam", *grid], ([beam, *(cell(name, grid[name][beam]) for name in grid)] for beam in beams))
+        rows = (
+            [beam, *(cell(name, row[beam]) if beam in row else "–" for name, row in grid.items())] for beam in beams
+        )
+        return _table(["Beam", *grid], rows)
 
     def beside_paper(name: str, options: Options) -> str:
         theirs = f" ({paper[name][options.beam]:.2f})" if options.beam in paper.get(name, ()) else ""
