@@ -1,10 +1,11 @@
 """BLEU, slot error and speed of several searches on E2E.
 
-    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [SYSTEM]...
+    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [--plot FILE] [SYSTEM]...
 
 SCRIPT is a pattern-based E2E slot error counter, independent of Beamwright, with a function `errors(mr, text)`.
 A SYSTEM is a name from SYSTEMS or generation options as JSON. E2E's validation set has only coffee shops and two
 cuisines, so slot error is also measured there on 1,000 records of 6 to 8 slots drawn from the training schema.
+With several models, such as three seeds, each figure's mean and standard deviation follow.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import random
 import runpy
 import time
 from collections import defaultdict
+from statistics import mean, stdev
 
 from beamwright import Fact, Generator, Record
 from beamwright.metrics import evaluate
@@ -56,6 +58,21 @@ def measure(generator, records, options, errors, show):
     }
 
 
+def plot(path, runs):
+    from matplotlib.figure import Figure
+
+    figure = Figure((6, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for at, (system, scores) in enumerate(runs.items()):
+        speed, bleu = mean(one["records_per_second"] for one in scores), [one["bleu"] for one in scores]
+        reach = [[mean(bleu) - min(bleu)], [max(bleu) - mean(bleu)]]
+        axes.errorbar(speed, mean(bleu), reach, marker="osD^v<>"[at % 7], linestyle="", capsize=3, label=system)
+    axes.set(xscale="log", xlabel="Records per second", ylabel="BLEU: mean and range of the models")
+    axes.grid(alpha=0.3, which="both")
+    figure.legend(loc="outside right center", frameon=False)
+    figure.savefig(path, dpi=100)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("systems", nargs="*", default=list(SYSTEMS))
@@ -66,12 +83,15 @@ def main():
     parser.add_argument("--drawn", type=int, default=1000)
     parser.add_argument("--show", action="store_true", help="print each faulty output")
     parser.add_argument("--save", help="append each system's scores and texts to this JSON Lines file")
+    parser.add_argument("--plot", help="draw BLEU against speed in this picture")
     args = parser.parse_args()
     errors = runpy.run_path(args.slot_errors)["errors"]
     references = group_references(corpus_rows("e2e", args.split))
     drawn = drawn_records(args.drawn) if args.split == "valid" and args.drawn else []
+    runs = defaultdict(list)
     for model in args.model or [None]:
         generator = Generator.load(model)
+        generator.generate(drawn_records(100, seed=1))  # The first search compiles kernels.
         for system in args.systems:
             options = SYSTEMS.get(system) if system in SYSTEMS else json.loads(system)
             texts, scores = measure(generator, list(references), options, errors, args.show)
@@ -80,9 +100,15 @@ def main():
             if drawn:
                 scores |= {f"drawn_{k}": v for k, v in measure(generator, drawn, options, errors, args.show)[1].items()}
             print(model or "bundled", system, "|", ", ".join(f"{k} {v:.4g}" for k, v in scores.items()), flush=True)
+            runs[system].append(scores)
             if args.save:
                 with open(args.save, "a", encoding="utf-8") as file:  # noqa: PTH123
                     print(json.dumps({"model": model, "system": system, **scores, "texts": texts}), file=file)
+    for system, scores in runs.items() if len(args.model or ()) > 1 else ():
+        columns = {name: [one[name] for one in scores] for name in scores[0]}
+        print(system, "|", ", ".join(f"{name} {mean(v):.4g} ± {stdev(v):.2g}" for name, v in columns.items()))
+    if args.plot:
+        plot(args.plot, runs)
 
 
 if __name__ == "__main__":

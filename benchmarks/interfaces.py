@@ -2,18 +2,23 @@
 
     python benchmarks/interfaces.py [--sizes 1 1000 50000] [--only generate check ...] [--via command python]
 
-Records are drawn from E2E's schema, each with a name of its own. A shape is searched once per 2,048 rows, so
+Records are drawn from E2E's schema, each with a name of its own. A job searches each shape once, so
 the share of distinct shapes is given too. `train` and `tune` take that many E2E rows, and need at least 200.
+`explain` takes the last record. benchmarks/serve.py times many clients at once.
 """
 
 import argparse
+import csv
 import itertools
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import replace
+from http.client import HTTPConnection
 from pathlib import Path
 
 SEARCHES = {
@@ -32,13 +37,14 @@ def command(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         raise RuntimeError(f"{line} failed")
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss >> 10} MB"
+    cpu = usage.ru_utime + usage.ru_stime
+    return f"{time.perf_counter() - start:.2f} s, {cpu:.2f} CPU s, {usage.ru_maxrss >> 10} MB"
 
 
 def call(function):
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     function()
-    return f"{time.perf_counter() - start:.3f} s"
+    return f"{time.perf_counter() - start:.3f} s, {time.process_time() - cpu:.3f} CPU s"
 
 
 def prepare(size, folder):
@@ -64,8 +70,7 @@ def commands(size, folder):
         yield f"generate {name}", ("generate", records, "-o", folder / "out.csv", *flags)
     yield "check", ("check", pairs)
     yield "evaluate", ("evaluate", folder / "texts.txt", "--refs", pairs)
-    if size == 1:
-        yield "explain", ("explain", records, "-o", folder / "page.html")
+    yield "explain", ("explain", records, "--row", size, "-o", folder / "page.html")
     if size >= 200:
         yield "train", ("train", pairs, "-o", folder / "model", "--overwrite")
         yield "tune", ("tune", pairs, "-o", folder / "tuned")
@@ -84,17 +89,34 @@ def calls(size, folder):
     )
     texts = [row.references[0] for row in pairs]
     generator.generate(["name[Warm], food[Thai], eatType[pub]"])
-    shapes = {generator.frame(row).shape() for row in itertools.islice(read_rows(records), 2048)}
-    print(f"{size} records: {len(shapes) / min(size, 2048):.0%} distinct shapes")
+    shapes = {generator.frame(row).shape() for row in read_rows(records)}
+    print(f"{size} records: {len(shapes) / size:.0%} distinct shapes")
     for name, options in SEARCHES.items():
         yield f"generate {name}", lambda options=options: generator.generate(records, **options)
     yield "check", lambda: generator.check(pairs, texts)
     yield "evaluate", lambda: evaluate(texts, [row.references for row in pairs])
-    if size == 1:
-        yield "explain", lambda: beamwright.explain(generator, next(read_rows(records))).html
+    yield "explain", lambda: beamwright.explain(generator, list(read_rows(records))[-1]).html
     if size >= 200:
         yield "train", lambda: beamwright.train(pairs)
         yield "tune", lambda: tune(beamwright.Generator.load(), pairs)
+
+
+def served(folder):
+    """One client sends the records in requests of 1,000 to a server that has just been started."""
+    with (folder / "records.csv").open(encoding="utf-8", newline="") as file:
+        records = list(csv.DictReader(file))
+    start, line = time.perf_counter(), [sys.executable, "-m", "beamwright", "serve", "--port", "0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            connection = HTTPConnection("127.0.0.1", int(re.search(r":(\d+)", server.stderr.readline())[1]))
+            ready = time.perf_counter() - start
+            for at in range(0, len(records), 1000):
+                body = json.dumps({"records": records[at : at + 1000]})
+                connection.request("POST", "/generate", body, {"Content-Type": "application/json"})
+                assert len(json.load(connection.getresponse())["results"]) == len(records[at : at + 1000])
+            return f"{time.perf_counter() - start:.2f} s, of which {ready:.2f} s to start"
+        finally:
+            server.terminate()
 
 
 def main():
@@ -114,8 +136,8 @@ def main():
             for task, work in (commands if via == "command" else calls)(size, Path(name)):
                 if task.startswith(tuple(args.only)):
                     print(f"{via}, {task}, {size}:", command(*work) if via == "command" else call(work), flush=True)
-    if "serve" in args.only:
-        subprocess.run([sys.executable, Path(__file__).with_name("serve.py")], check=True)
+            if via == "command" and "serve" in args.only:
+                print(f"command, serve, {size}:", served(Path(name)), flush=True)
 
 
 if __name__ == "__main__":

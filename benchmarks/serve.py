@@ -2,7 +2,7 @@
 
     python benchmarks/serve.py [--records N] [--rounds N] [--singles N] [--requests N]
 
-The library decodes records of one shape once, so no two of the drawn records have the same shape. The long run asks
+The server searches records of one shape once, so no two of the drawn records have the same shape. The long run asks
 for E2E's training records, each time under a new name.
 """
 
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -131,14 +132,14 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     generator = Generator.load(device="cpu")
-    records = distinct_records(generator, args.records)
-    print(f"{len(records)} records of 3 to 8 slots; {torch.get_num_threads()} PyTorch threads, the server one fewer")
+    records = iter(distinct_records(generator, 100 + args.records * args.rounds + args.singles))
+    print(f"{args.records} records of 3 to 8 slots; {torch.get_num_threads()} PyTorch threads, the server one fewer")
     with serving() as server:
-        generator.generate(records[:100])
-        server.ask(records[:100], CLIENTS)
+        generator.generate(first := list(islice(records, 100)))
+        server.ask(first, CLIENTS)
         for _ in range(args.rounds):
-            throughput(generator, server, records)
-        latency(generator, server, records[: args.singles])
+            throughput(generator, server, list(islice(records, args.records)))
+        latency(generator, server, list(records))
     if args.requests:
         with serving(*LONG_RUN) as server:
             long_run(server, args.requests)
