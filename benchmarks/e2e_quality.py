@@ -1,6 +1,6 @@
 """BLEU, slot error and speed of several searches on E2E.
 
-    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [--plot FILE] [SYSTEM]...
+    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [SYSTEM]...
 
 SCRIPT is a pattern-based E2E slot error counter, independent of Beamwright, with a function `errors(mr, text)`.
 A SYSTEM is a name from SYSTEMS or generation options as JSON. E2E's validation set has only coffee shops and two

@@ -41,3 +41,23 @@ def test_a_yes_must_lead_and_in_the_models_own_text_clearly(monkeypatch, lead, a
     (result,) = generator.generate([record], search="greedy")
     assert result.faithful == own
     assert generator.check([record], [result.text])[0].faithful == anyones
+
+
+@pytest.mark.parametrize(
+    ("text", "finding"), [("Aromi serves French food.", "missing: food[French]"), ("Aromi serves <food> food.", "ok")]
+)
+def test_the_model_must_copy_a_copied_value(bundled, text, finding):
+    frame = bundled.frame(next(as_rows("name[Aromi], food[French]")))
+    tokens = text.lower().replace("aromi", "<name>").replace(".", " ￭.").split()
+    assert str(bundled.voice.realise([frame], [[*bundled.voice.words.encode(tokens), 1]])[0].verdict) == finding
+
+
+def test_a_slots_own_word_is_an_added_fact_without_it():
+    rows = []
+    for number in range(120):
+        usb = ["yes", "no", None][number % 3]
+        ports = {"yes": " It has a USB port.", "no": " It has no USB port.", None: ""}[usb]
+        rows.append({"name": f"Set{number}", "ports": usb, "text": f"Set{number} is a television.{ports}"})
+    rows[2]["text"] = "Set2 is a USB television."
+    verdicts = check_training_texts(list(as_rows(rows)))
+    assert "usb" in verdicts[2].added and all(verdict.faithful for verdict in verdicts[3:])

@@ -32,6 +32,7 @@ class Lexicon:
     habitual: dict[str, set[str]] = field(default_factory=dict)  # slot or slot=value -> numbers it brings ('out of 5')
     repeatable: set[str] = field(default_factory=set)  # kinds of placeholder that good texts say more than once
     margins: dict[int, float] = field(default_factory=dict)  # yes or no label -> the lead it needs in the model's texts
+    signatures: dict[str, str] = field(default_factory=dict)  # slot -> the word that nearly always says it ('usb')
 
 
 def bare(token: str) -> str:
@@ -98,6 +99,8 @@ class Reading:
     def __init__(self, checker: FactChecker, frames: Sequence[Frame], templates: Sequence[list[str]] = ()) -> None:
         self.checker, self.frames = checker, frames
         self.words, self.guarded = checker.words, checker.guarded
+        # More is asked of the model's own texts: it can find clearer words, and search seeks out the listener's slips.
+        self.own = not templates
         if templates:  # Free texts hold words and placeholders that the model lacks.
             new = sorted({token for template in templates for token in template} - self.words.ids.keys())
             self.guarded = self.guarded | {
@@ -105,40 +108,41 @@ class Reading:
             }
             self.words = Vocabulary([*self.words.entries, *new])
         self.margins = np.array([0.0 if value in FLAGS else -UNSURE for _, value in checker.lexicon.labels])
-        if not templates:  # The model can find a clearer wording, and a search seeks out the listener's mistakes.
+        if self.own:
             self.margins[list(checker.lexicon.margins)] = list(checker.lexicon.margins.values())
         self.is_guarded = np.zeros(len(self.words) + 1, bool)
         self.is_guarded[list(self.guarded)] = True
-        self.allowed = [self._allowed_words(frame, bool(templates)) for frame in frames]
-        table = np.full((len(frames), max(1, *(len(frame.items) for frame in frames)), 7), -2)
+        self.allowed = [self._allowed_words(frame) for frame in frames]
+        table = np.full((len(frames), max(1, *(len(frame.items) for frame in frames)), 8), -2)
         for rows, frame in zip(table, frames, strict=True):
             for row, item in zip(rows, frame.items, strict=False):
                 row[:] = self._describe(item)
-        self.placeholder, self.subject, self.predicate, self.label, self.slot, self.most, self.unheard = (
-            table.transpose(2, 0, 1)
-        )
+        self.placeholder, self.subject, self.predicate, self.needed = table.transpose(2, 0, 1)[:4]
+        self.label, self.slot, self.most, self.unheard = table.transpose(2, 0, 1)[4:]
         self.expected = np.zeros((len(frames), len(checker.label_slots) + 2), bool)
         np.put_along_axis(self.expected, self.label, True, 1)
 
     def _describe(self, item: Item) -> tuple[int, ...]:
         """-2 stands for 'none', and -3 for a placeholder that the vocabulary lacks."""
         checker, lexicon = self.checker, self.checker.lexicon
-        needed = (item.placeholder, item.subject, "" if item.slot else item.predicate)
+        needed = (item.placeholder or lexicon.signatures.get(item.slot, "")) if self.own else ""
+        names = (item.placeholder, item.subject, "" if item.slot else item.predicate, needed)
         implied = not item.placeholder and (bool(item.subject) or (item.slot, item.value) in lexicon.unchecked)
         return (
-            *(self.words.ids.get(name, -3) if name else -2 for name in needed),
+            *(self.words.ids.get(name, -3) if name else -2 for name in names),
             checker.label_ids.get((item.slot, item.value), -2),
             checker.slot_ids.get(item.slot, -2),
             99 if item.subject or placeholder_kind(item.placeholder) in lexicon.repeatable else 1,
             UNCHECKED if implied else MISSING,
         )
 
-    def _allowed_words(self, frame: Frame, free_text: bool) -> set[str]:
+    def _allowed_words(self, frame: Frame) -> set[str]:
         """A model's template may depend only on the frame's shape; a free text may use the words of any value."""
         allowed: set[str] = set()
         for item in frame.items:
-            said = f"{item.fact.value} {item.fact.subject or ''}" if free_text or item.subject else item.value
+            said = f"{item.fact.value} {item.fact.subject or ''}" if item.subject or not self.own else item.value
             allowed.update(map(bare, phrase(said)))
+            allowed.add(self.checker.lexicon.signatures.get(item.slot, ""))
             for key in (item.slot, f"{item.slot}={item.value}"):
                 allowed.update(self.checker.lexicon.habitual.get(key, ()))
         return allowed
@@ -167,10 +171,7 @@ class Reading:
 
     def findings(self, sources: Ints, tokens: Ints) -> Findings:
         """`tokens` is [texts, time], padded with -1; `sources` gives each text's frame."""
-        copies, subjects, predicates = (
-            (tokens[:, :, None] == wanted[sources, None]).sum(1)
-            for wanted in (self.placeholder, self.subject, self.predicate)
-        )
+        copies = (tokens[:, :, None] == self.placeholder[sources, None]).sum(1)
         mentions, misheard = self._listen(sources, np.where(tokens < len(self.checker.words), tokens, 0))
         label, slot = self.label[sources], self.slot[sources]  # [texts, facts]
         in_slot = slot[:, :, None] == self.checker.label_slots  # [texts, facts, labels]
@@ -178,9 +179,8 @@ class Reading:
         twins = ((label[:, :, None] == label[:, None]) & (label[:, None] >= 0)).sum(2)  # facts that say the same
         statuses = np.where(times > np.maximum(self.most[sources], twins), REPEATED, SAID)
         statuses = np.where(times == 0, self.unheard[sources], statuses)
-        statuses[
-            ((subjects == 0) & (self.subject[sources] != -2)) | ((predicates == 0) & (self.predicate[sources] != -2))
-        ] = MISSING
+        for wanted in (self.subject[sources], self.predicate[sources], self.needed[sources]):
+            statuses[(wanted != -2) & (tokens[:, :, None] != wanted[:, None]).all(1)] = MISSING
         statuses[(in_slot & misheard[:, None]).any(2)] = WRONG
         statuses[self.most[sources] < 0] = SAID  # padding
 

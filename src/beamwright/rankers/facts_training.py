@@ -65,12 +65,32 @@ def learn_lexicon(schema: Schema, examples: Sequence[Aligned]) -> Lexicon:
     # A word met once or twice may be an ordinary one that happened to be in a value.
     often = Counter(word for words, _ in pairs for word in words)
     heard = {bare(word) for _, value in labels for word in phrase(value)}  # The listener judges these in context.
+    signatures = _signatures(schema, examples[:10_000])
     return Lexicon(
         labels,
-        guarded={word for word in value_words(pairs) - heard if often[word] >= 5},
+        signatures=signatures,
+        guarded={word for word in value_words(pairs) - heard if often[word] >= 5} | {*signatures.values()},
         habitual={key: found for key, found in habitual.items() if found},
         repeatable={kind for kind in said if again[kind] >= 0.04 * said[kind]},
     )
+
+
+def _signatures(schema: Schema, examples: Sequence[Aligned]) -> dict[str, str]:
+    """For a slot said only in the texts' own words, a word that nearly all its texts have, and nearly no others."""
+    texts = [(set(example.template()), {item.slot for item in example.frame.items}) for example in examples]
+    anywhere, signatures = Counter(word for words, _ in texts for word in words), {}
+    for key in (key for key, slot in schema.slots.items() if slot.use == "paraphrased"):
+        own = [words for words, slots in texts if key in slots]
+        for word, count in sorted(
+            Counter(word for words in own for word in words).items(), key=lambda pair: pair[::-1]
+        ):
+            if (
+                word.isalpha()
+                and len(own) < 0.8 * len(texts)
+                and count >= max(10, 0.9 * len(own), 0.9 * anywhere[word])
+            ):
+                signatures[key] = word
+    return signatures
 
 
 def train_checker(
