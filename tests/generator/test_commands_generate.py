@@ -66,11 +66,11 @@ def test_strict(command):
 def test_an_interrupted_job_resumes(command, table, tmp_path, monkeypatch):
     output, spoken, speak = tmp_path / "out.jsonl", [], Generator.speak
 
-    def failing_once(self, frames, options):
+    def failing_once(self, frames, options, memory):
         spoken.append(frames[0].record.facts[0].value)
         if len(spoken) == 2:
             raise KeyboardInterrupt
-        return speak(self, frames, options)
+        return speak(self, frames, options, memory)
 
     monkeypatch.setattr(generator_module, "CHUNK", 1)
     monkeypatch.setattr(Generator, "speak", failing_once)

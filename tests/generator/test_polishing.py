@@ -1,4 +1,4 @@
-"""The last stage of training, and the sample that a very large table is cut down to."""
+"""The last stages of training, and the sample that a very large table is cut down to."""
 
 import random
 
@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from beamwright import Generator
-from beamwright.generator import polishing, trainer
+from beamwright.generator import polishing, trainer, validation
 from beamwright.records import as_row
 from beamwright.training import Run
 
@@ -27,10 +27,10 @@ def records(count):
 @pytest.mark.parametrize(("before", "after", "kept"), [(50, 51, True), (50, 49, False)])
 def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, kept):
     generator, pairs, scores = Generator.load(), [(record, "A text.") for record in records(30)], iter([before, after])
-    monkeypatch.setattr(polishing, "FEWEST_VALID", 10)
-    monkeypatch.setattr(polishing, "evaluate", lambda *_: {"bleu": next(scores)})
+    monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
+    monkeypatch.setattr(validation, "evaluate", lambda *_: {"bleu": next(scores)})
     weights = generator.voice.network.out.weight.clone()
-    polishing.polish(generator.voice, pairs, pairs, Run())
+    polishing.polish(generator.voice, pairs, validation.Validation(pairs), Run())
     assert torch.equal(weights, generator.voice.network.out.weight) != kept
     (result,) = generator.generate(["name[Aromi], eatType[pub], area[Old Town]"])
     assert result.way == "search" and "Old Town" in result.text
@@ -38,8 +38,18 @@ def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, 
 
 def test_a_few_validation_records_decide_nothing(bundled):
     pairs, weights = [(record, "A text.") for record in records(30)], bundled.voice.network.out.weight.clone()
-    polishing.polish(bundled.voice, pairs, pairs, Run())
+    polishing.polish(bundled.voice, pairs, validation.Validation(pairs), Run())
     assert torch.equal(weights, bundled.voice.network.out.weight)
+
+
+@pytest.mark.parametrize(("count", "gain", "consensus"), [(12, 1, "learned"), (12, -1, 0), (5, 1, 0)])
+def test_consensus_is_on_only_where_validation_allows(monkeypatch, count, gain, consensus):
+    generator, scores = Generator.load(), iter([50 + gain, 50])
+    monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
+    monkeypatch.setattr(validation, "evaluate", lambda *_: {"bleu": next(scores)})
+    generator.tuned = validation.Validation([(record, "A text.") for record in records(count)]).defaults(generator)
+    assert generator.options().consensus == generator.options(effort="best").consensus == consensus
+    assert generator.options(consensus="learned").consensus == "learned"
 
 
 def test_a_sample_of_too_many_texts_keeps_the_rare_ones(bundled, monkeypatch):

@@ -81,6 +81,8 @@ def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any], has_forecast: bo
     if asked.search == "steered":
         preset = EFFORTS[asked.effort]
         values |= {**tuned, **preset} if asked.effort == "best" else {**preset, **tuned}
+        if "consensus" in tuned:  # Training found that it does this model no good, at any effort.
+            values["consensus"] = tuned["consensus"]
         if given.get("ranker", values["ranker"]) != "facts":  # These would overrule the user's own ranker.
             values |= {"fallback": False, "greedy_first": False, "consensus": 0}
         if asked.n_best > 1:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from beamwright.generator.generator import Generator
 from beamwright.generator.recurrent_voice import RecurrentVoice
-from beamwright.metrics import evaluate
+from beamwright.generator.validation import Validation
 from beamwright.progress import console, progress_bar
 from beamwright.records import Fact, Record, slot_key
 from beamwright.text.learning import Pair
@@ -15,24 +15,14 @@ from beamwright.training import Run, Schedule, fit
 
 OWN, CROSSED = 4000, 4000  # the most training records, and the most that are made from two of them
 NEW_VALUES = 0.1  # the share of crossed facts that get a value to copy, so that copying is not forgotten
-FEWEST_VALID, MOST_VALID = 200, 600  # records; fewer cannot tell whether it helped
 
 
-def polish(voice: RecurrentVoice, pairs: Sequence[Pair], valid_pairs: Sequence[Pair], run: Run) -> None:
+def polish(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run) -> None:
     """The new weights stay only if, on validation data, no fewer texts pass the fact check and BLEU is higher."""
-    references: dict[Record, list[str]] = {}
-    for record, text in valid_pairs:
-        references.setdefault(record, []).append(text)
-    if len(references) < FEWEST_VALID:
+    if not validation.enough:
         return
-    generator, valid = Generator(voice), list(references)[:MOST_VALID]
-
-    def standing() -> tuple[int, float]:
-        results = generator.generate(valid)
-        bleu = evaluate([result.text for result in results], [references[record] for record in valid], ["bleu"])
-        return sum(result.way in ("search", "wider") for result in results), bleu["bleu"]
-
-    (passed, bleu), weights = standing(), copy.deepcopy(voice.network.state_dict())
+    generator = Generator(voice)
+    before, weights = validation.standing(generator), copy.deepcopy(voice.network.state_dict())
     frames, examples = _frames(voice.schema, pairs, random.Random(run.seed)), []
     with progress_bar("polishing: searching", len(frames), run.verbose) as advance:
         for frame, result in zip(frames, generator.stream([f.record for f in frames], fallback=False), strict=True):
@@ -42,12 +32,14 @@ def polish(voice: RecurrentVoice, pairs: Sequence[Pair], valid_pairs: Sequence[P
     schedule = Schedule(3, 64, 1e-3, 0.1, bf16=True)
     fit("polishing", voice.network, voice.loss, lambda _: examples, [], schedule, run, lambda one: len(one[1]))
     voice.round_weights()
-    now_passed, now_bleu = standing()
-    if not (kept := now_passed >= passed and now_bleu > bleu):
+    after = validation.standing(generator)
+    if not (kept := after.passed >= before.passed and after.bleu > before.bleu):
         voice.network.load_state_dict(weights)
         voice.network.eval()
     if run.verbose:
-        console.print(f"polishing: validation BLEU {bleu:.2f} to {now_bleu:.2f}; {'kept' if kept else 'undone'}")
+        console.print(
+            f"polishing: validation BLEU {before.bleu:.2f} to {after.bleu:.2f}; {'kept' if kept else 'undone'}"
+        )
 
 
 def _frames(schema: Schema, pairs: Sequence[Pair], generator: random.Random) -> list[Frame]:

@@ -15,6 +15,7 @@ from beamwright.generator.generator import Generator
 from beamwright.generator.polishing import polish
 from beamwright.generator.recurrent_training import learn_checker, train_recurrent
 from beamwright.generator.recurrent_voice import ARCHITECTURES
+from beamwright.generator.validation import Validation
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.progress import console
 from beamwright.rankers.facts_training import check_all
@@ -84,9 +85,10 @@ def train(
     else:
         pairs = _thinned(schema, pairs)
         recurrent = train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe)
+        generator, validation = Generator(recurrent), Validation(valid_pairs)
         if arch == "seq2seq" and schema.closed and recipe.get("vary", True):
-            polish(recurrent, pairs, valid_pairs, run)
-        generator = Generator(recurrent)
+            polish(recurrent, pairs, validation, run)
+        generator.tuned = validation.defaults(generator)
     if output is not None:
         generator.save(output, overwrite=True)
         shutil.rmtree(Path(output) / ".training", ignore_errors=True)
