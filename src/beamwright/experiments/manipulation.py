@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from beamwright.errors import InputError, import_extra
+from beamwright.errors import InputError
 from beamwright.experiments.bench import Bench, read_splits, thinned
 from beamwright.experiments.paper import RECIPES
 from beamwright.experiments.stages import Stages
@@ -25,7 +25,6 @@ def reproduce(
     corpus: str, output: Path, quick: bool = False, model: Path | None = None, beams: Sequence[int] = ()
 ) -> Path:
     """Return the path of the report. Each stage is kept in `output`, so a rerun, with more beams too, adds to it."""
-    import_extra("matplotlib", "plot")
     beams = sorted(set(beams or (QUICK_BEAMS if quick else BEAMS)))
     for beam in beams:
         resolve({"beam": beam}, {})

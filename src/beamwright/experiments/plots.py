@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from beamwright.errors import import_extra
 from beamwright.experiments.fallout import Fallout
 from beamwright.files import replacing
 
+Figure = import_extra("matplotlib.figure", "plot").Figure
 Curves = Mapping[str, Mapping[int, float]]  # system -> beam size -> BLEU
 
 
@@ -44,6 +46,6 @@ def plot_fallout(path: Path, panels: Mapping[str, Fallout], steps: int = 40) -> 
     _save(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def _save(figure: Any, path: Path) -> None:
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=90)

@@ -35,7 +35,7 @@ def telling_words(checker: FactChecker, examples: Sequence[Aligned]) -> Floats:
     for example in examples:
         ids = list({END, *checker.words.encode(token for token in example.template() if not is_placeholder(token))})
         slots = list({checker.slot_ids[item.slot] for item in example.frame.items if item.slot in checker.slot_ids})
-        together[np.ix_(ids, np.array(slots, int))] += 1
+        together[np.ix_(np.array(ids), np.array(slots, int))] += 1
         texts[ids] += 1
     usual = together[END] / texts[END]
     named = [[len(word) > 2 and word in slot for slot in checker.slot_ids] for word in checker.words.entries]

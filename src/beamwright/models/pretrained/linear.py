@@ -51,7 +51,7 @@ class Linear:
         self._columns[2, :outputs] = bias.float().numpy()
         sizes = torch.linalg.vector_norm(weight, dim=0, dtype=torch.float32).clamp(min=1e-12)
         # Random signs keep what all inputs share from piling up in one lane.
-        self._factors = sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.float32([-1, 1]), inputs)
+        self._factors = sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.array([-1, 1], "f"), inputs)
         for start in range(0, outputs, 16 * LANES):  # In pieces, so that the temporaries are small.
             piece = weight[start : start + 16 * LANES].float()
             piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
