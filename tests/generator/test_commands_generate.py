@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -111,3 +112,10 @@ def test_check_lists_the_faulty_texts(command, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, beamwright.cli; print({'torch', 'numpy', 'fastapi', 'ray', 'transformers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_output_is_utf_8_in_any_locale():
+    line = [sys.executable, "-m", "beamwright", "generate", "-"]
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ran = subprocess.run(line, input="name[Zoë 東京], food[Thai]".encode(), env=environment, capture_output=True)
+    assert "Zoë 東京" in ran.stdout.decode()

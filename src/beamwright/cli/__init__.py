@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 
@@ -44,6 +45,8 @@ def main() -> None:
     # Looking for cycles among PyTorch's objects would take a third of a short run, as it loads and at the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, output is what the readers take.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"beamwright: warning: {message}\n"
     try:
         app()
