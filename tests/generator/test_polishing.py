@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 
-from beamwright import Generator
+from beamwright import Generator, Record
 from beamwright.generator import polishing, trainer, validation
 from beamwright.records import as_row
 from beamwright.training import Run
@@ -34,6 +34,14 @@ def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, 
     assert torch.equal(weights, generator.voice.network.out.weight) != kept
     (result,) = generator.generate(["name[Aromi], eatType[pub], area[Old Town]"])
     assert result.way == "search" and "Old Town" in result.text
+
+
+def test_rows_with_nothing_to_say_are_not_trained_on(monkeypatch):
+    pairs, seen = [(record, "A text.") for record in records(12)], []
+    monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
+    monkeypatch.setattr(polishing, "fit", lambda _, __, ___, examples, *rest: seen.extend(examples(None)))
+    polishing.polish(Generator.load().voice, [*pairs, (Record(()), "A text.")], validation.Validation(pairs), Run())
+    assert seen and all(tokens for _, tokens in seen)
 
 
 def test_a_few_validation_records_decide_nothing(bundled):

@@ -42,7 +42,7 @@ app.command()(reproduce)
 
 
 def main() -> None:
-    # Looking for cycles among PyTorch's objects would take a third of a short run, as it loads and at the exit.
+    # Looking for cycles among PyTorch's objects would take a sixth of a short run, as it loads and at the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, output is what the readers take.

@@ -26,7 +26,7 @@ def polish(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation,
     frames, examples = _frames(voice.schema, pairs, random.Random(run.seed)), []
     with progress_bar("polishing: searching", len(frames), run.verbose) as advance:
         for frame, result in zip(frames, generator.stream([f.record for f in frames], fallback=False), strict=True):
-            if result.faithful and not result.verdict.errors:
+            if result.text and result.faithful and not result.verdict.errors:
                 examples.append((voice.feature_ids(frame), list(result.candidates[0].tokens)))
             advance(1)
     schedule = Schedule(3, 64, 1e-3, 0.1, bf16=True)
