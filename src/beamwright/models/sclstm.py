@@ -22,7 +22,6 @@ class SCLSTM(Network):
         self.feature_count = len(features)
         self.act_ids = [at for at, name in enumerate(features.entries) if name.startswith("act ")]
         self.slot_ids = [at for at in range(1, len(features)) if at not in self.act_ids]
-        self.slot_names = [features.entries[at] for at in self.slot_ids]
         slots = len(self.slot_ids)
         self.words = nn.Embedding(words, width)
         self.gates = nn.Linear(2 * width + slots * gates_see_slots, 3 * width, bias=False)
@@ -62,7 +61,7 @@ class SCLSTM(Network):
         return state.split([self.width, self.width, len(self.slot_ids)], 1)
 
     def slot_vector(self, state: Tensor) -> Tensor:
-        """[rows, slots]: how much of each of `slot_names` is still unsaid."""
+        """[rows, slots]: how much of each of `slot_ids` is still unsaid."""
         return self._unpack(state)[2]
 
     def advance(self, context: Sequence[Tensor], sources: Tensor, state: Tensor, tokens: Tensor) -> Advance:
