@@ -121,10 +121,8 @@ def _regime(arch: str, pairs: int, closed: bool, epochs: int | None) -> tuple[Sc
     if arch == "sclstm":
         return Schedule(epochs, batch_size, 8e-3), {"dropout": dropout / 2}
     # Validation loss soon rises on small data, as the model grows sure of itself, while its best texts still improve.
-    return Schedule(epochs, batch_size, 3e-3, 0.1, bf16=True, keep_last=True), {
-        "dropout": dropout,
-        "layers": 1 if closed else 2,
-    }
+    schedule = Schedule(epochs, batch_size, 3e-3, 0.1, bf16=True, keep_last=True)
+    return schedule, {"dropout": dropout, "layers": 1 if closed else 2}
 
 
 def _vocabulary(schema: Schema, pairs: Sequence[Pair], aligned: Sequence[Aligned]) -> Vocabulary:

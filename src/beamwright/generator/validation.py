@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from beamwright.generator.generator import Generator
 from beamwright.metrics import evaluate
-from beamwright.records import Record
+from beamwright.records import Row, group_references
 from beamwright.text.learning import Pair
 
 FEWEST_RECORDS, MOST_RECORDS = 200, 600  # Fewer cannot tell a gain from chance.
@@ -19,9 +19,7 @@ class Standing(NamedTuple):
 
 class Validation:
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        self.references: dict[Record, list[str]] = {}
-        for record, text in pairs:
-            self.references.setdefault(record, []).append(text)
+        self.references = group_references(Row(record, (text,)) for record, text in pairs)
         self.enough = len(self.references) >= FEWEST_RECORDS
 
     def standing(self, generator: Generator, **options: Any) -> Standing:

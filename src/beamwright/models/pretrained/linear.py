@@ -33,6 +33,12 @@ def scratch(name: str, rows: int, width: int, dtype: type = np.float32) -> ndarr
     return ndarray((rows, width), dtype, _buffers[name])
 
 
+def _input_factors(weight: Tensor) -> ndarray:
+    sizes = torch.linalg.vector_norm(weight, dim=0, dtype=torch.float32).clamp(min=1e-12)
+    # Random signs keep what all inputs share from piling up in one lane.
+    return sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.array([-1, 1], "f"), len(sizes))
+
+
 class Linear:
     """In int8, each output's weights and each row's inputs have a scale of their own.
 
@@ -49,9 +55,7 @@ class Linear:
         self._columns = aligned((3, self.width), np.float32)
         self._columns[:] = [[1], [0], [-np.inf]]
         self._columns[2, :outputs] = bias.float().numpy()
-        sizes = torch.linalg.vector_norm(weight, dim=0, dtype=torch.float32).clamp(min=1e-12)
-        # Random signs keep what all inputs share from piling up in one lane.
-        self._factors = sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.array([-1, 1], "f"), inputs)
+        self._factors = _input_factors(weight) if precision == "int8" else np.empty(0, np.float32)
         for start in range(0, outputs, 16 * LANES):  # In pieces, so that the temporaries are small.
             piece = weight[start : start + 16 * LANES].float()
             piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
