@@ -1,6 +1,6 @@
 """The fact checker against a pattern-based counter, and the copying of values that training never saw.
 
-    python benchmarks/e2e_checker.py --slot-errors SCRIPT [--model DIR] [--split valid|test]
+    python benchmarks/e2e_checker.py [--model DIR] [--split valid|test]
 
 `test` judges the published outputs of seven E2E systems; `valid` judges the validation references. Repeats and
 invented numbers are left aside, since the counter does not look for them.
@@ -9,10 +9,10 @@ invented numbers are left aside, since the counter does not look for them.
 import argparse
 import itertools
 import random
-import runpy
 from collections import Counter
 
 from e2e_quality import drawn_records
+from e2e_slot_errors import errors as slot_errors
 
 from beamwright import Fact, Generator, Record
 from beamwright.metrics.inputs import outputs_for
@@ -77,11 +77,10 @@ def new_values(generator, show):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slot-errors", required=True)
     parser.add_argument("--model")
     parser.add_argument("--split", default="valid")
     parser.add_argument("--show", action="store_true")
     args = parser.parse_args()
     generator = Generator.load(args.model)
-    agreement(generator, runpy.run_path(args.slot_errors)["errors"], args.split, args.show)
+    agreement(generator, slot_errors, args.split, args.show)
     new_values(generator, args.show)

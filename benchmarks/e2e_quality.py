@@ -1,8 +1,8 @@
 """BLEU, slot error and speed of several searches on E2E.
 
-    python benchmarks/e2e_quality.py --slot-errors SCRIPT [--split valid|test] [--model DIR]... [SYSTEM]...
+    python benchmarks/e2e_quality.py [--split valid|test] [--model DIR]... [SYSTEM]...
 
-SCRIPT is a pattern-based E2E slot error counter, independent of Beamwright, with a function `errors(mr, text)`.
+Slot errors are counted by e2e_slot_errors.py, which shares no code with Beamwright's checker.
 A SYSTEM is a name from SYSTEMS or generation options as JSON. E2E's validation set has only coffee shops and two
 cuisines, so slot error is also measured there on 1,000 records of 6 to 8 slots drawn from the training schema.
 With several models, such as three seeds, each figure's mean and standard deviation follow.
@@ -11,10 +11,11 @@ With several models, such as three seeds, each figure's mean and standard deviat
 import argparse
 import json
 import random
-import runpy
 import time
 from collections import defaultdict
 from statistics import mean, stdev
+
+from e2e_slot_errors import errors as slot_errors
 
 from beamwright import Fact, Generator, Record
 from beamwright.metrics import evaluate
@@ -76,7 +77,6 @@ def plot(path, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("systems", nargs="*", default=list(SYSTEMS))
-    parser.add_argument("--slot-errors", required=True)
     parser.add_argument("--split", default="valid")
     parser.add_argument("--model", action="append")
     parser.add_argument("--metrics", default="bleu")
@@ -85,7 +85,7 @@ def main():
     parser.add_argument("--save", help="append each system's scores and texts to this JSON Lines file")
     parser.add_argument("--plot", help="draw BLEU against speed in this picture")
     args = parser.parse_args()
-    errors = runpy.run_path(args.slot_errors)["errors"]
+    errors = slot_errors
     references = group_references(corpus_rows("e2e", args.split))
     drawn = drawn_records(args.drawn) if args.split == "valid" and args.drawn else []
     runs = defaultdict(list)

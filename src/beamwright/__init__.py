@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from beamwright.generator.prompts import custom_generate as custom_generate
     from beamwright.generator.prompts import steer as steer
     from beamwright.generator.result import Result as Result
-    from beamwright.generator.trainer import train as train
     from beamwright.records import Fact as Fact
     from beamwright.records import Record as Record
     from beamwright.report.page import explain as explain
+    from beamwright.training.trainer import train as train
 
 # Imported on first use, because PyTorch takes a second to load.
 _HOMES = {
@@ -24,7 +24,7 @@ _HOMES = {
     "custom_generate": "generator.prompts",
     "explain": "report.page",
     "steer": "generator.prompts",
-    "train": "generator.trainer",
+    "train": "training.trainer",
 }
 __all__ = list(_HOMES)
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from beamwright import Generator
-from beamwright.experiments.bench import read_splits
 from beamwright.experiments.fallout import fallout
 from beamwright.experiments.paper import plain
 from beamwright.experiments.stages import Stages
+from beamwright.experiments.trials import read_splits
 from beamwright.experiments.tuning import tune
 from beamwright.generator.folder import BUNDLED
 from beamwright.metrics import evaluate

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from beamwright import Generator, InputError
+from beamwright.fitting import Run
 from beamwright.generator.folder import BUNDLED
 from beamwright.generator.ranker_training import Labelled, fit_ranker, label_pools, train_ranker
 from beamwright.rankers import pairwise
@@ -16,7 +17,6 @@ from beamwright.rankers.pairwise import Pairwise
 from beamwright.rankers.pointwise import Pointwise
 from beamwright.rankers.trained import HIDDEN, Pool, Reader, Setup, rank_bins
 from beamwright.records import as_rows
-from beamwright.training import Run
 
 SETUP = Setup(["", "x", "y"], [1, 2, 3, 4], ranks=8)
 RECORD = "name[Lumo], eatType[pub], food[French]"

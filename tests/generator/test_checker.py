@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from beamwright import Generator
-from beamwright.generator.trainer import check_training_texts
 from beamwright.records import as_rows
+from beamwright.training.trainer import check_training_texts
 
 SLOTS = ["price", "weight", "warranty", "colour", "height", "width"]
 

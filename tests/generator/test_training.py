@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from beamwright import Generator, InputError, train, training
+from beamwright import Generator, InputError, fitting, train
 from beamwright.generator.folder import BUNDLED, MANIFEST
 from beamwright.models.recurrent import RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
@@ -99,12 +99,12 @@ def test_an_interrupted_run_keeps_the_earlier_model_and_resumes_exactly(tmp_path
             raise KeyboardInterrupt
         return loss(*arguments)
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(SCLSTM, "loss", failing_once)
     with pytest.raises(KeyboardInterrupt):
         train(list(hindi_rows()), folder, **settings)
     assert Generator.load(folder).generate([RECORD])[0].faithful
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 60)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 60)
     resumed = train(list(hindi_rows()), folder, **settings)
     assert len(calls) < 200
     for ours, theirs in zip(resumed.voice.network.parameters(), sclstm[0].voice.network.parameters(), strict=True):

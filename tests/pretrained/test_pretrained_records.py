@@ -84,7 +84,7 @@ def test_phrases_and_repetitions():
 def quick(monkeypatch):
     """A random model needs larger steps than a pretrained one."""
     monkeypatch.setattr(
-        "beamwright.generator.finetuned.schedule_for", lambda *given: training.Schedule(given[2], 9, 5e-3)
+        "beamwright.generator.pretrained_voice.schedule_for", lambda *given: training.Schedule(given[2], 9, 5e-3)
     )
 
 

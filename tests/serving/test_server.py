@@ -34,7 +34,7 @@ class Held(Generator):
     """Works only once its gate is open, and fails on the name 'Faulty'."""
 
     def __init__(self, generator):
-        super().__init__(generator.voice, generator.tuned)
+        super().__init__(generator.voice, generator.defaults)
         self.gate, self.sizes = threading.Event(), []
 
     def speak(self, frames, options, memory):

@@ -12,8 +12,8 @@ from beamwright.cli.options import Device, Ignore, Model, TextColumn, names
 from beamwright.errors import InputError
 
 if TYPE_CHECKING:
+    from beamwright.checking.verdict import Verdict
     from beamwright.generator.generator import Generator
-    from beamwright.rankers.verdict import Verdict
     from beamwright.records import Row
 
 
@@ -39,9 +39,9 @@ def check(
         raise InputError("--learn learns its own checker, so --model would have no effect")
     from beamwright.generator.generator import Generator
     from beamwright.generator.jobs import with_columns
-    from beamwright.generator.trainer import check_training_texts
     from beamwright.progress import console
     from beamwright.records import write_rows
+    from beamwright.training.trainer import check_training_texts
 
     if learn:
         rows = list(_with_texts(argument_rows([records], text_column), texts))

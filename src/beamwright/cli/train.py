@@ -30,8 +30,8 @@ def train(
     device: Device = None,
 ) -> None:
     """Train a generator and its fact checker."""
-    from beamwright.generator import trainer
     from beamwright.progress import console
+    from beamwright.training import trainer
 
     trainer.train(
         data,

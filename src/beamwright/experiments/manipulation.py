@@ -5,17 +5,17 @@ from functools import cache, partial
 from pathlib import Path
 
 from beamwright.errors import InputError
-from beamwright.experiments.bench import Bench, read_splits, thinned
 from beamwright.experiments.paper import RECIPES
 from beamwright.experiments.stages import Stages
+from beamwright.experiments.trials import Trials, read_splits, thinned
 from beamwright.experiments.writeup import write_report
+from beamwright.fitting import Run, default_device
 from beamwright.generator import folder as folders
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import resolve
 from beamwright.generator.ranker_training import BEAM, STEPWISE_BEAM, Labelled, fit_ranker, label_pools
-from beamwright.generator.trainer import train
 from beamwright.records import corpus_rows
-from beamwright.training import Run, default_device
+from beamwright.training.trainer import train
 
 BEAMS, QUICK_BEAMS = (1, 3, 5, 10), (1, 3, 5)
 QUICK_ROWS, QUICK_INPUTS, QUICK_RECORDS = 5000, 150, 50
@@ -43,7 +43,7 @@ def reproduce(
 
     def make_generator() -> None:
         if model:
-            Generator(given.voice, given.tuned).save(output / "model", overwrite=True)
+            Generator(given.voice, given.defaults).save(output / "model", overwrite=True)
             return
         make = partial(train, output=output / "model", overwrite=True, verbose=True, vary=recipe.vary)
         if quick:
@@ -53,8 +53,8 @@ def reproduce(
 
     stages.run("generator", make_generator)
     generator = Generator.load(output / "model")
-    bench = Bench(generator, recipe, splits, stages, _ranker_maker(generator, corpus, output, stages, quick))
-    return write_report(bench, beams, output, quick)
+    trials = Trials(generator, recipe, splits, stages, _ranker_maker(generator, corpus, output, stages, quick))
+    return write_report(trials, beams, output, quick)
 
 
 def _ranker_maker(

@@ -11,11 +11,11 @@ from beamwright.experiments.stages import Stages
 from beamwright.generator.folder import MANIFEST
 from beamwright.generator.generator import Generator
 from beamwright.generator.recurrent_voice import RecurrentVoice
-from beamwright.generator.trainer import train
 from beamwright.metrics.rnnlg import Protocol, Scorer, delexicalise, delexicalised_act
 from beamwright.progress import console
 from beamwright.rankers.slots import keyword_template
 from beamwright.records import Row, corpus_file, corpus_rows
+from beamwright.training.trainer import train
 
 PUBLISHED = {"restaurant": (0.7525, 0.38), "hotel": (0.8482, 3.07), "laptop": (0.5116, 0.79), "tv": (0.5265, 2.31)}
 KEEP = 5

@@ -75,5 +75,5 @@ def tune(
                 console.print(str(trials[-1]))
         trials.sort(key=lambda trial: (trial.errors, -trial.bleu, trial.options["beam"]))
         best = trials[0].options
-    generator.tuned = generator.tuned | best
+    generator.defaults = generator.defaults | best
     return trials

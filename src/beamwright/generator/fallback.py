@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from beamwright.checking.verdict import Verdict
 from beamwright.generator.options import Options
 from beamwright.generator.result import Candidate, Result, Way
 from beamwright.generator.voice import Voice
-from beamwright.rankers.verdict import Verdict
 from beamwright.records import Fact, Record, slot_key
 from beamwright.text.schema import DEFAULT_ACT, Frame
 

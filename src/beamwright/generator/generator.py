@@ -8,7 +8,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
+from beamwright.fitting import default_device
 from beamwright.generator import folder as folders
 from beamwright.generator.fallback import Attempt, faithfully
 from beamwright.generator.memory import Memory
@@ -19,16 +21,14 @@ from beamwright.generator.result import ADDED_COLUMNS, Candidate, Result
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
-from beamwright.rankers.forecast import Forecast
+from beamwright.rankers.learned_consensus import LearnedConsensus
 from beamwright.rankers.pairwise import Pairwise
 from beamwright.rankers.pointwise import Pointwise
 from beamwright.rankers.slots import slot_error_ranker, warn_if_references_fail
 from beamwright.rankers.trained import TrainedRanker
-from beamwright.rankers.verdict import Verdict
 from beamwright.records import Record, Row, as_rows, slot_key
 from beamwright.search import Found, Ranker, search
 from beamwright.text.schema import DEFAULT_ACT, Frame
-from beamwright.training import default_device
 
 CHUNK = 2048  # records held at a time
 TRAINED_RANKERS: dict[str, type[TrainedRanker]] = {"pointwise": Pointwise, "pairwise": Pairwise, "stepwise": Pointwise}
@@ -36,8 +36,8 @@ T = TypeVar("T")
 
 
 class Generator:
-    def __init__(self, voice: Voice, tuned: dict[str, Any] | None = None, folder: Path | None = None) -> None:
-        self.voice, self.tuned, self.folder = voice, tuned or {}, folder
+    def __init__(self, voice: Voice, defaults: dict[str, Any] | None = None, folder: Path | None = None) -> None:
+        self.voice, self.defaults, self.folder = voice, defaults or {}, folder
         self.rankers: dict[str, TrainedRanker] = {}
 
     @property
@@ -75,7 +75,7 @@ class Generator:
         folders.check_free(folder, overwrite)
         writers = {"model": self.voice.save} | {name: ranker.save for name, ranker in self.rankers.items()}
         parts = {name: folders.write_part(folder, name, write) for name, write in writers.items()}
-        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.tuned, parts=parts))
+        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.defaults, parts=parts))
         self.folder = folder
 
     def generate(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> list[Result]:
@@ -112,7 +112,7 @@ class Generator:
         return [verdict for chunk in pairs for verdict in self.voice.check(*chunk)]
 
     def options(self, **given: Any) -> Options:
-        return resolve(given, self.tuned, self._forecast is not None)
+        return resolve(given, self.defaults, self._forecast is not None)
 
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
@@ -164,7 +164,7 @@ class Generator:
         return self.voice.fact_ranker(frames) if options.ranker == "facts" else None
 
     @property
-    def _forecast(self) -> Forecast | None:
+    def _forecast(self) -> LearnedConsensus | None:
         return self.voice.forecast if isinstance(self.voice, RecurrentVoice) else None
 
     def _attempt(self, memory: Memory | None, frames: Sequence[Frame], options: Options) -> list[Attempt]:
@@ -209,7 +209,7 @@ class Generator:
 def _pretrained(opening: str) -> Any:
     """Imported late: transformers is an extra, and slow to load."""
     try:
-        from beamwright.generator.finetuned import PretrainedVoice
+        from beamwright.generator.pretrained_voice import PretrainedVoice
     except InputError as error:
         raise InputError(f"{opening} {error}") from None
     return PretrainedVoice

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from beamwright.errors import InputError, import_extra
-from beamwright.generator.finetuned import PretrainedVoice
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import resolve
 from beamwright.generator.planning import make_plan
+from beamwright.generator.pretrained_voice import PretrainedVoice
 from beamwright.limits import MAX_BEAM, MAX_TOKENS
 from beamwright.models.pretrained.model import LanguageModel, Prompt, Rules
 from beamwright.rankers.coverage import covering

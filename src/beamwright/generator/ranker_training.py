@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from beamwright.errors import InputError
+from beamwright.fitting import Run, Schedule, default_device, fit
 from beamwright.generator.generator import TRAINED_RANKERS, Generator
 from beamwright.generator.options import Options
 from beamwright.limits import MAX_BEAM
@@ -21,7 +22,6 @@ from beamwright.records import Row, as_rows, load_rows
 from beamwright.search import Floats, Pools
 from beamwright.text.alignment import align
 from beamwright.text.schema import Frame
-from beamwright.training import Run, Schedule, default_device, fit
 
 BEAM, STEPWISE_BEAM = 50, 5
 STEPS = (5, 10, 15, 20)

@@ -11,14 +11,14 @@ import torch
 from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 
+from beamwright.checking.learned.checker import FactChecker, Lexicon, Reading
+from beamwright.checking.verdict import Verdict
 from beamwright.generator.voice import Realised
 from beamwright.layers import padded
 from beamwright.models.recurrent import Network, RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
-from beamwright.rankers.facts import FactChecker, Lexicon, Reading
-from beamwright.rankers.forecast import Forecast, ForecastSizes
-from beamwright.rankers.verdict import Verdict
+from beamwright.rankers.learned_consensus import ConsensusSizes, LearnedConsensus
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker, judging_once
 from beamwright.text.alignment import align
 from beamwright.text.schema import Frame, Schema
@@ -31,7 +31,7 @@ Example = tuple[list[list[int]], list[int]]  # feature ids and token ids
 
 
 @dataclass
-class Description:
+class RecurrentSpec:
     """All of a model but its tensors."""
 
     arch: str
@@ -42,24 +42,24 @@ class Description:
     lexicon: Lexicon
     words: list[str]  # the unknown word, the end token, the placeholders, then the rest
     features: list[str]
-    forecast: ForecastSizes | None = None
+    forecast: ConsensusSizes | None = None
 
 
 class RecurrentVoice:
     kind = identity = "recurrent"
     batch_rows = batch_records = 50_000
 
-    def __init__(self, description: Description, checker: FactChecker) -> None:
+    def __init__(self, description: RecurrentSpec, checker: FactChecker) -> None:
         self.description, self.checker = description, checker
         self.schema, self.surface, self.max_tokens = description.schema, description.surface, description.max_tokens
         self.words, self.features = checker.words, Vocabulary(description.features)
         self.network: Network = ARCHITECTURES[description.arch](self.features, len(self.words), **description.sizes)
-        self.forecast = Forecast(description.forecast) if description.forecast else None
+        self.forecast = LearnedConsensus(description.forecast) if description.forecast else None
         self._placeholders = sum(map(is_placeholder, self.words.entries[END + 1 :]))
 
     @classmethod
     def load(cls, folder: Path, device: str) -> "RecurrentVoice":
-        description = TypeAdapter(Description).validate_json((folder / "description.json").read_bytes())
+        description = TypeAdapter(RecurrentSpec).validate_json((folder / "description.json").read_bytes())
         with torch.random.fork_rng([]):  # Building a network draws random numbers, which are the caller's.
             voice = cls(description, FactChecker(Vocabulary(description.words), description.lexicon))
         tensors = load_file(folder / "weights.safetensors")
@@ -69,7 +69,7 @@ class RecurrentVoice:
         return voice
 
     def save(self, folder: Path) -> None:
-        (folder / "description.json").write_bytes(TypeAdapter(Description).dump_json(self.description))
+        (folder / "description.json").write_bytes(TypeAdapter(RecurrentSpec).dump_json(self.description))
         tensors = {
             name: (t.half() if t.is_floating_point() else t).cpu() for name, t in self._networks().state_dict().items()
         }
@@ -81,7 +81,7 @@ class RecurrentVoice:
         self._networks().half().float().eval()
 
     def _networks(self) -> torch.nn.Module:
-        parts = {"generator": self.network, "checker": self.checker.listener, "forecast": self.forecast}
+        parts = {"generator": self.network, "checker": self.checker.network, "forecast": self.forecast}
         return torch.nn.ModuleDict({name: part for name, part in parts.items() if part})
 
     def policy(self, length_exponent: float | None) -> Policy:

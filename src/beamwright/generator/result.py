@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from beamwright.rankers.verdict import Verdict
+from beamwright.checking.verdict import Verdict
 
 Way = Literal["search", "wider", "split", "plain"]
 ADDED_COLUMNS = ("faithful", "fact_check", "way", "alternatives")  # besides the text

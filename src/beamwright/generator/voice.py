@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from beamwright.rankers.verdict import Verdict
+from beamwright.checking.verdict import Verdict
 from beamwright.search import Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface

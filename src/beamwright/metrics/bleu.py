@@ -4,14 +4,14 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from beamwright.metrics.groups import TextGroups, Tokeniser, whole_word
 from beamwright.metrics.ngrams import count_ngrams, ngram_totals, ratio
-from beamwright.metrics.pools import Pools, Tokeniser, whole_word
 from beamwright.metrics.tokens import mteval_tokens
 
 ORDERS = 4
 
 
-def statistics(pools: Pools, tokeniser: Tokeniser = mteval_tokens, shorter_wins: bool = True) -> np.ndarray:
+def statistics(pools: TextGroups, tokeniser: Tokeniser = mteval_tokens, shorter_wins: bool = True) -> np.ndarray:
     """(candidates, 9): matches and n-grams per order, and the length of the closest reference.
 
     Of two references that are equally close, the shorter wins, or else the first.
@@ -46,4 +46,4 @@ def sentence_bleu(
     candidates: Sequence[Sequence[Hashable]], references: Sequence[Sequence[Hashable]], smooth: bool = False
 ) -> np.ndarray:
     """BLEU, from 0 to 100, of each list of tokens (words or ids) against one set of references."""
-    return score(statistics(Pools([candidates], [references]), whole_word), smooth, effective_order=smooth)
+    return score(statistics(TextGroups([candidates], [references]), whole_word), smooth, effective_order=smooth)

@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from beamwright.metrics.groups import TextGroups, Tokens
 from beamwright.metrics.ngrams import count_ngrams, f_measure, ngram_totals, ratio
-from beamwright.metrics.pools import Pools, Tokens
 from beamwright.metrics.tokens import composed
 
 ORDERS = 6
 _BETA = 2
 
 
-def statistics(pools: Pools) -> np.ndarray:
+def statistics(pools: TextGroups) -> np.ndarray:
     """(candidates, 18): per order, the matches, the candidate's n-grams and the reference's."""
     return np.concatenate([_statistics(part) for part in pools.parts(pairs=500)])
 
 
-def _statistics(pools: Pools) -> np.ndarray:
+def _statistics(pools: TextGroups) -> np.ndarray:
     texts = ["".join(composed(text).split()) for text in pools.texts]
     characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
     tokens = Tokens(characters, np.array([len(text) for text in texts]))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from beamwright.metrics.groups import TextGroups
 from beamwright.metrics.ngrams import count_ngrams, ratio
-from beamwright.metrics.pools import Pools
 from beamwright.metrics.tokens import treebank_tokens
 
 ORDERS = 4
 _SIGMA = 6
 
 
-def scores(pools: Pools) -> np.ndarray:
+def scores(pools: TextGroups) -> np.ndarray:
     """(candidates,), from 0 to 10."""
     tokens = pools.tokens(treebank_tokens)
     own, wanted = pools.pairs

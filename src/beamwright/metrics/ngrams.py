@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beamwright.metrics.pools import Pools, Tokens, ranges
+from beamwright.metrics.groups import TextGroups, Tokens, ranges
 
 _PART = 1 << 17  # Array elements worked on at once, which bounds memory.
 
@@ -28,7 +28,7 @@ class Counts:
     """
 
     def __init__(
-        self, pools: Pools, order: int, prefixes: np.ndarray, gram: np.ndarray, text: np.ndarray, count: np.ndarray
+        self, pools: TextGroups, order: int, prefixes: np.ndarray, gram: np.ndarray, text: np.ndarray, count: np.ndarray
     ) -> None:
         self.pools = pools
         self.order = order  # 0 for unigrams
@@ -55,7 +55,7 @@ class Counts:
             yield self.pools.first_pair[self.text[own]] + self.pools.place[self.text[wanted]], own, wanted
 
 
-def count_ngrams(pools: Pools, tokens: Tokens, orders: int) -> Iterator[Counts]:
+def count_ngrams(pools: TextGroups, tokens: Tokens, orders: int) -> Iterator[Counts]:
     """Yield orders 0, 1, ... for the n-grams that start with some of the tokens, then again for the next tokens."""
     ends = np.cumsum(tokens.lengths)
     vocabulary = int(tokens.ids.max(initial=0)) + 1

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from beamwright.metrics.groups import TextGroups
 from beamwright.metrics.ngrams import count_ngrams, ngram_totals, ratio
-from beamwright.metrics.pools import Pools
 from beamwright.metrics.tokens import mteval_tokens
 
 ORDERS = 5
 _BETA = np.log(2) / np.log(1.5) ** 2  # Halves the score at two thirds of the references' length.
 
 
-def statistics(pools: Pools) -> np.ndarray:
+def statistics(pools: TextGroups) -> np.ndarray:
     """(candidates, 13): matched information and n-grams per order; reference tokens, references, and 1."""
     tokens = pools.tokens(mteval_tokens)
     reference_tokens = np.bincount(pools.pool, tokens.lengths * pools.is_reference)  # (pools,)

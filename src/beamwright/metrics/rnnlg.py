@@ -15,7 +15,7 @@ import numpy as np
 
 from beamwright.errors import InputError
 from beamwright.metrics import bleu
-from beamwright.metrics.pools import Pools, whole_word
+from beamwright.metrics.groups import TextGroups, whole_word
 from beamwright.metrics.slot_errors import SlotErrors, SlotKeywords, special_value
 from beamwright.metrics.tokens import composed
 from beamwright.records import Record, Row, slot_key
@@ -151,7 +151,7 @@ class Scorer:
         chosen = self._chosen(only)
         outputs = [self._filled(templates[row] or [""], row) for row in chosen]
         references = [list(dict.fromkeys(self.references(row))) for row in chosen]
-        statistics = bleu.statistics(Pools(outputs, references), whole_word, shorter_wins=False)
+        statistics = bleu.statistics(TextGroups(outputs, references), whole_word, shorter_wins=False)
         firsts = np.cumsum([0, *map(len, outputs[:-1])])
         errors = self._errors(outputs, chosen)
         return {

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from beamwright.metrics.groups import TextGroups
 from beamwright.metrics.ngrams import f_measure, ratio
-from beamwright.metrics.pools import Pools
 from beamwright.metrics.tokens import treebank_tokens
 
 _BETA = 1.2
@@ -25,7 +25,7 @@ def _common_lengths(candidate: list[int], references: list[list[int]]) -> list[i
     return lengths
 
 
-def scores(pools: Pools) -> np.ndarray:
+def scores(pools: TextGroups) -> np.ndarray:
     """(candidates,), from 0 to 100."""
     tokens = pools.tokens(treebank_tokens)
     bounds = [0, *np.cumsum(tokens.lengths).tolist()]

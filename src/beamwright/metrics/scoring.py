@@ -7,19 +7,19 @@ import numpy as np
 
 from beamwright.errors import InputError
 from beamwright.metrics import bleu, chrf, cider, nist, rouge, ter
+from beamwright.metrics.groups import TextGroups, check_pairs
 from beamwright.metrics.meteor import meteor
-from beamwright.metrics.pools import Pools, check_pairs
 
 
 @dataclass(frozen=True)
 class Metric:
     """Statistics per candidate, and the score of any sum of them: one text's, a corpus's or a shuffled corpus's."""
 
-    statistics: Callable[[Pools], np.ndarray]  # (candidates, k)
+    statistics: Callable[[TextGroups], np.ndarray]  # (candidates, k)
     score: Callable[[np.ndarray], np.ndarray]  # (..., k) -> (...)
 
 
-def _mean_of(scores: Callable[[Pools], np.ndarray]) -> Metric:
+def _mean_of(scores: Callable[[TextGroups], np.ndarray]) -> Metric:
     return Metric(
         lambda pools: np.column_stack([scores(pools), np.ones(len(pools.candidates))]),
         lambda sums: sums[..., 0] / sums[..., 1],
@@ -77,7 +77,7 @@ def output_statistics(
                 own_rows[record] = row_of.setdefault(outputs[record], taken + len(row_of))
         candidates.append(list(row_of))
         taken += len(row_of)
-    pools = Pools(candidates, list(records), [len(members) for members in records.values()])
+    pools = TextGroups(candidates, list(records), [len(members) for members in records.values()])
     return {name: metric.statistics(pools)[np.array(rows)] for name, metric in metrics.items()}
 
 
@@ -109,6 +109,6 @@ def sentence_scores(
         repeated = [wanted for own, wanted in zip(candidates, references, strict=True) for _ in own]
         scores = np.array(meteor([text for own in candidates for text in own], repeated)[1])
     else:
-        statistics = METRICS[name].statistics(Pools(candidates, references))
+        statistics = METRICS[name].statistics(TextGroups(candidates, references))
         scores = bleu.score(statistics, smooth=False) if name == "bleu" else METRICS[name].score(statistics)
     return np.split(-scores if name == "ter" else scores, np.cumsum([len(own) for own in candidates])[:-1])

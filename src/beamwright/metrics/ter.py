@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
+from beamwright.metrics.groups import TextGroups
 from beamwright.metrics.ngrams import ratio
-from beamwright.metrics.pools import Pools
 from beamwright.metrics.tokens import composed
 
 
@@ -21,7 +21,7 @@ def _fewest_edits(words: list[str], references: list[list[str]]) -> int:
     return fewest
 
 
-def statistics(pools: Pools) -> np.ndarray:
+def statistics(pools: TextGroups) -> np.ndarray:
     """(candidates, 2): edits to the nearest reference, and the references' mean length."""
     rows = []
     for group in pools.groups:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from beamwright.rankers.verdict import Status, Verdict
+from beamwright.checking.verdict import Status, Verdict
 from beamwright.records import Fact, Record
 from beamwright.text.schema import FLAGS, NON_VALUES, Frame, entity_text, value_key
 

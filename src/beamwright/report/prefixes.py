@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamwright.checking.verdict import Verdict
 from beamwright.generator.voice import Voice
-from beamwright.rankers.verdict import Verdict
 from beamwright.search import NONE, Found
 from beamwright.text.schema import Frame
 

@@ -10,12 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
+from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
 from beamwright.generator.generator import Generator
 from beamwright.generator.memory import Memory
 from beamwright.generator.result import Result
 from beamwright.limits import MAX_QUEUED_RECORDS, MAX_REQUEST_BYTES
-from beamwright.rankers.verdict import Verdict
 from beamwright.records import Record, as_rows
 from beamwright.report.page import Explanation, explain_frame
 from beamwright.serve import messages

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from beamwright.checking.verdict import Status, Verdict
 from beamwright.generator.result import Result, Way
 from beamwright.limits import MAX_REQUEST_RECORDS, MAX_TEXT_CHARACTERS
-from beamwright.rankers.verdict import Status, Verdict
 
 RecordJson = Annotated[
     Any,  # `as_row` judges it, and words its objections as the command does.

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from beamwright.errors import InputError
+from beamwright.fitting import Run, Schedule, fit
 from beamwright.models.pretrained.linearise import Speller, linearise
 from beamwright.models.pretrained.model import LanguageModel
 from beamwright.text.learning import Pair
-from beamwright.training import Run, Schedule, fit
 
 IGNORED = -100  # The label that transformers leaves out of the loss.
 MOST_UNSPELLABLE = 0.01  # of the texts' words, apart from those that come from their records

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from beamwright.errors import InputError
+from beamwright.fitting import has_bf16
 from beamwright.limits import MAX_PROMPT_TOKENS
 from beamwright.models.pretrained import simd
 from beamwright.models.pretrained.decoder import ROW_BUDGET, Path, PretrainedDecoder, Processor
@@ -22,7 +23,6 @@ from beamwright.models.pretrained.stack import Network
 from beamwright.models.pretrained.stopping import Stopping
 from beamwright.models.pretrained.tuned import Tuned
 from beamwright.search import FinishedPool, Plan, Problem
-from beamwright.training import has_bf16
 
 Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
 CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.

@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from beamwright.checking.learned.network import MentionNetwork
+from beamwright.checking.verdict import Status, Verdict
 from beamwright.layers import padded
-from beamwright.rankers.listener import Listener
-from beamwright.rankers.verdict import Status, Verdict
 from beamwright.search import Flags, Floats, Ints, Pools
 from beamwright.text.mentions import phrase
 from beamwright.text.schema import FLAGS, Frame, Item, placeholder_kind
@@ -53,7 +53,7 @@ class FactChecker:
         self.label_ids = {label: at for at, label in enumerate(lexicon.labels)}
         self.slot_ids = {slot: at for at, slot in enumerate(dict.fromkeys(slot for slot, _ in lexicon.labels))}
         self.label_slots = np.array([self.slot_ids[slot] for slot, _ in lexicon.labels], np.int64)
-        self.listener = Listener(len(words), self.label_slots.tolist()).eval()
+        self.network = MentionNetwork(len(words), self.label_slots.tolist()).eval()
         self.guarded = self.guarded_among(words.entries)
         kinds = [placeholder_kind(token) if is_placeholder(token) else token for token in words.entries]
         first = {kind: at for at, kind in reversed(list(enumerate(kinds)))}
@@ -66,7 +66,7 @@ class FactChecker:
 
     def mentions(self, tokens: Ints) -> tuple[Ints, Ints, Floats]:
         """Each mention's text and position, and the logits of its slot's values [mentions, labels]."""
-        logits, slots = self.listener.evidence(tokens), self.listener.slots
+        logits, slots = self.network.evidence(tokens), self.network.slots
         text, time, slot = np.nonzero(logits[..., :slots] > HEARD)
         return text, time, np.where(slot[:, None] == self.label_slots, logits[text, time, slots:], -np.inf)
 

@@ -9,21 +9,21 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
+from beamwright.fitting import Run, default_device
 from beamwright.generator.folder import check_free
 from beamwright.generator.generator import Generator
-from beamwright.generator.polishing import polish
-from beamwright.generator.recurrent_training import learn_checker, train_recurrent
 from beamwright.generator.recurrent_voice import ARCHITECTURES
-from beamwright.generator.validation import Validation
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.progress import console
-from beamwright.rankers.facts_training import check_all
-from beamwright.rankers.verdict import Verdict
 from beamwright.records import CORPORA, Record, Row, as_rows, load_rows, slot_key
 from beamwright.text.learning import Pair, learn_schema
 from beamwright.text.schema import ENTITY, Schema, Slot
-from beamwright.training import Run, default_device
+from beamwright.training.checker import check_all
+from beamwright.training.recurrent import learn_checker, train_recurrent
+from beamwright.training.self_training import self_train
+from beamwright.training.validation import Validation
 
 FEWEST_TEXTS = 10
 MOST_VALID_RECORDS = 500
@@ -78,7 +78,7 @@ def train(
     checkpoints = None if output is None else Path(output) / ".training" / _fingerprint(settings)
     run = Run(seed, device or default_device(), checkpoints, verbose)
     if base:
-        from beamwright.generator.finetuned import train_pretrained  # transformers is an extra
+        from beamwright.training.pretrained import train_pretrained  # transformers is an extra
 
         voice = train_pretrained(schema, pairs, valid_pairs, run, base, epochs, **recipe)
         generator = Generator(voice, voice.defaults)
@@ -87,8 +87,8 @@ def train(
         recurrent = train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe)
         generator, validation = Generator(recurrent), Validation(valid_pairs)
         if arch == "seq2seq" and schema.closed and recipe.get("vary", True):
-            polish(recurrent, pairs, validation, run)
-        generator.tuned = validation.defaults(generator)
+            self_train(recurrent, pairs, validation, run)
+        generator.defaults = validation.defaults(generator)
     if output is not None:
         generator.save(output, overwrite=True)
         shutil.rmtree(Path(output) / ".training", ignore_errors=True)

@@ -34,7 +34,7 @@ def check_pairs(pairs: int) -> None:
         raise InputError(f"{pairs:,} pairs of an output and a reference to score; the limit is {MAX_TEXT_PAIRS:,}")
 
 
-class Pools:
+class TextGroups:
     """A pool is one set of references, never empty, and the candidates that are scored against it.
 
     `texts` holds each pool's references and then its candidates; the arrays hold indices into it. A pair is a
@@ -93,7 +93,7 @@ class Pools:
             self._tokens[tokeniser] = Tokens(ids, np.array(list(map(len, texts))) // ids.itemsize)
         return self._tokens[tokeniser]
 
-    def parts(self, pairs: int) -> Iterator["Pools"]:
+    def parts(self, pairs: int) -> Iterator["TextGroups"]:
         """The same candidates in the same order, about `pairs` pairs at a time, for metrics without corpus counts."""
         part, size = [], 0
         for own, wanted in self.groups:
@@ -102,7 +102,7 @@ class Pools:
                 part.append((own[start : start + step], wanted))
                 size += len(part[-1][0]) * len(wanted)
                 if size >= pairs:
-                    yield Pools(*zip(*part, strict=True))
+                    yield TextGroups(*zip(*part, strict=True))
                     part, size = [], 0
         if part:
-            yield Pools(*zip(*part, strict=True))
+            yield TextGroups(*zip(*part, strict=True))

@@ -4,33 +4,33 @@ import copy
 import random
 from collections.abc import Sequence
 
+from beamwright.fitting import Run, Schedule, fit
 from beamwright.generator.generator import Generator
 from beamwright.generator.recurrent_voice import RecurrentVoice
-from beamwright.generator.validation import Validation
 from beamwright.progress import console, progress_bar
 from beamwright.records import Fact, Record, slot_key
 from beamwright.text.learning import Pair
 from beamwright.text.schema import Frame, Schema, act_key
-from beamwright.training import Run, Schedule, fit
+from beamwright.training.validation import Validation
 
 OWN, CROSSED = 4000, 4000  # the most training records, and the most that are made from two of them
 NEW_VALUES = 0.1  # the share of crossed facts that get a value to copy, so that copying is not forgotten
 
 
-def polish(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run) -> None:
+def self_train(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run) -> None:
     """The new weights stay only if, on validation data, no fewer texts pass the fact check and BLEU is higher."""
     if not validation.enough:
         return
     generator = Generator(voice)
     before, weights = validation.standing(generator), copy.deepcopy(voice.network.state_dict())
     frames, examples = _frames(voice.schema, pairs, random.Random(run.seed)), []
-    with progress_bar("polishing: searching", len(frames), run.verbose) as advance:
+    with progress_bar("self-training: searching", len(frames), run.verbose) as advance:
         for frame, result in zip(frames, generator.stream([f.record for f in frames], fallback=False), strict=True):
             if result.text and result.faithful and not result.verdict.errors:
                 examples.append((voice.feature_ids(frame), list(result.candidates[0].tokens)))
             advance(1)
     schedule = Schedule(3, 64, 1e-3, 0.1, bf16=True)
-    fit("polishing", voice.network, voice.loss, lambda _: examples, [], schedule, run, lambda one: len(one[1]))
+    fit("self-training", voice.network, voice.loss, lambda _: examples, [], schedule, run, lambda one: len(one[1]))
     voice.round_weights()
     after = validation.standing(generator)
     if not (kept := after.passed >= before.passed and after.bleu > before.bleu):
@@ -38,7 +38,7 @@ def polish(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation,
         voice.network.eval()
     if run.verbose:
         console.print(
-            f"polishing: validation BLEU {before.bleu:.2f} to {after.bleu:.2f}; {'kept' if kept else 'undone'}"
+            f"self-training: validation BLEU {before.bleu:.2f} to {after.bleu:.2f}; {'kept' if kept else 'undone'}"
         )
 
 

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from beamwright.checking.learned.checker import FactChecker, Lexicon, bare
+from beamwright.checking.learned.network import MentionNetworkWithPrior
+from beamwright.checking.verdict import Verdict
+from beamwright.fitting import Run, Schedule, fit
 from beamwright.layers import padded
-from beamwright.rankers.cues import Heard, find_cues, telling_words, with_slots_swapped
-from beamwright.rankers.facts import FactChecker, Lexicon, bare
-from beamwright.rankers.listener import ListenerWithPrior
-from beamwright.rankers.verdict import Verdict
 from beamwright.text.alignment import Aligned
 from beamwright.text.mentions import phrase
 from beamwright.text.schema import ENTITY, FLAGS, NON_VALUES, Schema, placeholder_kind
 from beamwright.text.tokens import END, Vocabulary, to_tokens
-from beamwright.training import Run, Schedule, fit
+from beamwright.training.valueless import Heard, find_cues, telling_words, with_slots_swapped
 
 SURE = 4.0  # the most that a yes or a no must lead by, as a logit
 
@@ -124,7 +124,7 @@ def train_checker(
     generator, small = random.Random(run.seed), len(examples) < 2000
     variants = [[heard(example, share, generator) for example in examples] for share in (0.3, 0.9)]
     choices = [*zip(*variants, strict=True), *zip(with_slots_swapped(checker, variants[0], generator))]
-    network = ListenerWithPrior(checker.listener, len(acts) + len(words), word_dropout=0.1 if small else 0.02)
+    network = MentionNetworkWithPrior(checker.network, len(acts) + len(words), word_dropout=0.1 if small else 0.02)
     epochs = min(60, max(1, round(min(250_000, 2000 * len(examples) ** 0.45) / len(examples))))
     fit(
         "checker",

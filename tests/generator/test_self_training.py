@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from beamwright import Generator, Record
-from beamwright.generator import polishing, trainer, validation
+from beamwright.fitting import Run
 from beamwright.records import as_row
-from beamwright.training import Run
+from beamwright.training import self_training, trainer, validation
 
 VALUES = {"food": ["French", "Indian"], "area": ["riverside", "city centre"], "familyFriendly": ["yes", "no"]}
 
@@ -25,12 +25,12 @@ def records(count):
 
 
 @pytest.mark.parametrize(("before", "after", "kept"), [(50, 51, True), (50, 49, False)])
-def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, kept):
+def test_self_training_is_kept_only_if_validation_gains(monkeypatch, before, after, kept):
     generator, pairs, scores = Generator.load(), [(record, "A text.") for record in records(30)], iter([before, after])
     monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
     monkeypatch.setattr(validation, "evaluate", lambda *_: {"bleu": next(scores)})
     weights = generator.voice.network.out.weight.clone()
-    polishing.polish(generator.voice, pairs, validation.Validation(pairs), Run())
+    self_training.self_train(generator.voice, pairs, validation.Validation(pairs), Run())
     assert torch.equal(weights, generator.voice.network.out.weight) != kept
     (result,) = generator.generate(["name[Aromi], eatType[pub], area[Old Town]"])
     assert result.way == "search" and "Old Town" in result.text
@@ -39,14 +39,16 @@ def test_polishing_is_kept_only_if_validation_gains(monkeypatch, before, after, 
 def test_rows_with_nothing_to_say_are_not_trained_on(monkeypatch):
     pairs, seen = [(record, "A text.") for record in records(12)], []
     monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
-    monkeypatch.setattr(polishing, "fit", lambda _, __, ___, examples, *rest: seen.extend(examples(None)))
-    polishing.polish(Generator.load().voice, [*pairs, (Record(()), "A text.")], validation.Validation(pairs), Run())
+    monkeypatch.setattr(self_training, "fit", lambda _, __, ___, examples, *rest: seen.extend(examples(None)))
+    self_training.self_train(
+        Generator.load().voice, [*pairs, (Record(()), "A text.")], validation.Validation(pairs), Run()
+    )
     assert seen and all(tokens for _, tokens in seen)
 
 
 def test_a_few_validation_records_decide_nothing(bundled):
     pairs, weights = [(record, "A text.") for record in records(30)], bundled.voice.network.out.weight.clone()
-    polishing.polish(bundled.voice, pairs, validation.Validation(pairs), Run())
+    self_training.self_train(bundled.voice, pairs, validation.Validation(pairs), Run())
     assert torch.equal(weights, bundled.voice.network.out.weight)
 
 
@@ -55,7 +57,7 @@ def test_consensus_is_on_only_where_validation_allows(monkeypatch, count, gain, 
     generator, scores = Generator.load(), iter([50 + gain, 50])
     monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
     monkeypatch.setattr(validation, "evaluate", lambda *_: {"bleu": next(scores)})
-    generator.tuned = validation.Validation([(record, "A text.") for record in records(count)]).defaults(generator)
+    generator.defaults = validation.Validation([(record, "A text.") for record in records(count)]).defaults(generator)
     assert generator.options().consensus == generator.options(effort="best").consensus == consensus
     assert generator.options(consensus="learned").consensus == "learned"
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamwright.rankers.facts import FactChecker
+from beamwright.checking.learned.checker import FactChecker
 from beamwright.search import Floats
 from beamwright.text.alignment import Aligned
 from beamwright.text.schema import NON_VALUES

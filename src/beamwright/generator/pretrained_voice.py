@@ -6,24 +6,21 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from beamwright.checking.verdict import Verdict
 from beamwright.generator.voice import Realised
-from beamwright.limits import MAX_TOKENS
-from beamwright.models.pretrained.finetuning import finetune, record_tokens, schedule_for
+from beamwright.models.pretrained.finetuning import record_tokens
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
 from beamwright.models.pretrained.loading import load
 from beamwright.models.pretrained.model import LanguageModel
-from beamwright.rankers.coverage import Coverage, optional_words
-from beamwright.rankers.verdict import Verdict
+from beamwright.rankers.coverage import Coverage
 from beamwright.records import Record
 from beamwright.search import Plan, Policy, Problem, Ranker, text_ranker
-from beamwright.text.learning import Pair
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
-from beamwright.training import Run
 
 
 @dataclass
-class Description:
+class PretrainedSpec:
     """What a folder holds besides transformers' own files."""
 
     schema: Schema = field(default_factory=Schema)
@@ -36,7 +33,7 @@ class PretrainedVoice:
     kind = "pretrained"
     batch_rows = 400_000
 
-    def __init__(self, model: LanguageModel, description: Description) -> None:
+    def __init__(self, model: LanguageModel, description: PretrainedSpec) -> None:
         self.model, self.description = model, description
         self.schema, self.surface, self.max_tokens = description.schema, Surface(), description.max_tokens
         self.identity = f"{model.model.name_or_path} {model.asked_precision}"
@@ -45,16 +42,16 @@ class PretrainedVoice:
 
     @classmethod
     def load(cls, folder: Path, device: str, precision: str | None) -> "PretrainedVoice":
-        description = TypeAdapter(Description).validate_json((folder / "description.json").read_bytes())
+        description = TypeAdapter(PretrainedSpec).validate_json((folder / "description.json").read_bytes())
         return cls(LanguageModel(*load(str(folder), device), precision), description)
 
     @classmethod
     def published(cls, name: str, device: str, precision: str | None) -> "PretrainedVoice":
-        description = Description(instruction="Write a sentence that states these facts: ")
+        description = PretrainedSpec(instruction="Write a sentence that states these facts: ")
         return cls(LanguageModel(*load(name, device), precision), description)
 
     def save(self, folder: Path) -> None:
-        (folder / "description.json").write_bytes(TypeAdapter(Description).dump_json(self.description))
+        (folder / "description.json").write_bytes(TypeAdapter(PretrainedSpec).dump_json(self.description))
         self.model.model.save_pretrained(folder)
         self.model.tokenizer.save_pretrained(folder)
 
@@ -111,21 +108,3 @@ class PretrainedVoice:
 
     def _text(self, tokens: list[int], originals: dict[str, str]) -> str:
         return restore(self._rules.stopping.text(tokens).strip(), originals)
-
-
-def train_pretrained(
-    schema: Schema, pairs: Sequence[Pair], valid_pairs: Sequence[Pair], run: Run, base: str, epochs: int | None = None
-) -> PretrainedVoice:
-    model = LanguageModel(*load(base, run.device))
-    spoken, valid = ([(schema.frame(record).record, text) for record, text in part] for part in (pairs, valid_pairs))
-    longest = finetune(model, spoken, valid, schedule_for(model, len(pairs), epochs), run)
-    max_tokens = min(max(longest, min(longest * 5 // 4, model.context // 2)), MAX_TOKENS)
-    return PretrainedVoice(model, _describe(schema, spoken, max_tokens))
-
-
-def _describe(schema: Schema, pairs: Sequence[Pair], max_tokens: int) -> Description:
-    """A pretrained model can say any slot and any value, so its schema is open."""
-    slots = {
-        key: replace(slot, use="mixed") if slot.use == "paraphrased" else slot for key, slot in schema.slots.items()
-    }
-    return Description(replace(schema, slots=slots, closed=False), max_tokens, optional_words(pairs))

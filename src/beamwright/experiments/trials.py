@@ -41,7 +41,7 @@ def thinned(rows: list[Row], most: int) -> list[Row]:
     return rows[:: -(-len(rows) // most)]
 
 
-class Bench:
+class Trials:
     def __init__(
         self,
         generator: Generator,

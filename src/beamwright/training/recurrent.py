@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from beamwright.generator.recurrent_voice import ARCHITECTURES, Description, Example, RecurrentVoice
-from beamwright.rankers.facts import FactChecker, bare
-from beamwright.rankers.facts_training import check_all, train_checker, value_words
-from beamwright.rankers.forecast import train_forecast
-from beamwright.rankers.verdict import Verdict
+from beamwright.checking.learned.checker import FactChecker, bare
+from beamwright.checking.verdict import Verdict
+from beamwright.fitting import Run, Schedule, fit
+from beamwright.generator.recurrent_voice import ARCHITECTURES, Example, RecurrentSpec, RecurrentVoice
+from beamwright.rankers.learned_consensus import train_consensus
 from beamwright.records import Record
 from beamwright.text.alignment import Aligned, align
 from beamwright.text.learning import Pair
@@ -21,7 +21,7 @@ from beamwright.text.mentions import phrase
 from beamwright.text.schema import Frame, Schema, placeholder_for
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import END, SENTENCE_ENDS, Vocabulary, Words, is_placeholder, to_tokens
-from beamwright.training import Run, Schedule, fit
+from beamwright.training.checker import check_all, train_checker, value_words
 
 MAX_WORDS = 8000
 SWAPPED, SHORTENED = 0.15, 0.1  # the share of each epoch that is varied in these ways
@@ -60,7 +60,7 @@ def train_recurrent(
         name for frame, _, flawed in lessons for bag in ARCHITECTURES[arch].features(frame, flawed) for name in bag
     )
     schedule, default_sizes = _regime(arch, len(pairs), schema.closed, epochs)
-    description = Description(
+    description = RecurrentSpec(
         arch,
         default_sizes | (sizes or {}),
         int(np.percentile([len(lesson.tokens) for lesson in lessons], 99.9) * 1.25) + 10,
@@ -97,7 +97,7 @@ def train_recurrent(
     references, valid_references = (
         [(example.frame, [*words.encode(example.template()), END]) for example in part] for part in (aligned, valid)
     )
-    voice.forecast = train_forecast(references, valid_references, run)
+    voice.forecast = train_consensus(references, valid_references, run)
     description.forecast = voice.forecast.sizes
     voice.round_weights()
     return voice

@@ -14,12 +14,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from beamwright.fitting import Run, Schedule, fit
 from beamwright.layers import linear, padded
 from beamwright.rankers.consensus import expected_bleu, look_up, ngrams
 from beamwright.search import Floats, Pools, Ranker
 from beamwright.text.schema import Frame
 from beamwright.text.tokens import Vocabulary
-from beamwright.training import Run, Schedule, fit
 
 WIDTH = 48
 MOST_GRAMS, MOST_SHAPES = 12_000, 10_000
@@ -29,14 +29,14 @@ _LENGTHS = (0.2 * torch.special.ndtri((torch.arange(32) + 0.5) / 32)).exp().nump
 
 
 @dataclass
-class ForecastSizes:
+class ConsensusSizes:
     features: list[str]
     grams: int
     references: float  # how many a training record has, on average
 
 
-class Forecast(nn.Module):
-    def __init__(self, sizes: ForecastSizes) -> None:
+class LearnedConsensus(nn.Module):
+    def __init__(self, sizes: ConsensusSizes) -> None:
         super().__init__()
         self.sizes, self.features = sizes, Vocabulary(sizes.features)
         self.register_buffer("grams", torch.zeros(sizes.grams, dtype=torch.long))  # hashes, in unsigned order
@@ -99,7 +99,7 @@ def _shapes(references: Sequence[Reference]) -> list[_Shape]:
     return shapes
 
 
-def train_forecast(references: Sequence[Reference], valid: Sequence[Reference], run: Run) -> Forecast:
+def train_consensus(references: Sequence[Reference], valid: Sequence[Reference], run: Run) -> LearnedConsensus:
     shapes = _shapes(references)
     every, inverse = np.unique(np.concatenate([shape.grams for shape in shapes]), return_inverse=True)
     totals = np.bincount(inverse, np.concatenate([shape.holders for shape in shapes]))
@@ -109,7 +109,7 @@ def train_forecast(references: Sequence[Reference], valid: Sequence[Reference], 
     torch.manual_seed(run.seed)
     features = Counter(name for shape in shapes for name in _features(shape.frame)).most_common(3000)
     per_record = min(16.0, len(references) / len({frame.record for frame, _ in references}))
-    forecast = Forecast(ForecastSizes(["", *(name for name, _ in features)], len(known), per_record))
+    forecast = LearnedConsensus(ConsensusSizes(["", *(name for name, _ in features)], len(known), per_record))
     with torch.no_grad():  # Start from the forecast that ignores the record.
         forecast.get_buffer("grams").copy_(torch.from_numpy(known.view(np.int64)))
         forecast.facts.weight *= 0.2

@@ -11,7 +11,7 @@ from beamwright.search import Floats, Ints
 WINDOW = 5
 
 
-class Listener(nn.Module):
+class MentionNetwork(nn.Module):
     """Two convolutions give, at each position, a logit for each slot being mentioned there and one for each value."""
 
     def __init__(self, words: int, label_slots: list[int], width: int = 64) -> None:
@@ -53,7 +53,7 @@ def _windows(x: Tensor) -> Tensor:
     return torch.cat([x[:, at : at + time] for at in range(WINDOW)], 2)
 
 
-class ListenerWithPrior(nn.Module):
+class MentionNetworkWithPrior(nn.Module):
     """The listener as it is trained.
 
     Training texts omit facts, and slots go together, so a plain classifier learns to hear what is merely likely. Here
@@ -61,9 +61,9 @@ class ListenerWithPrior(nn.Module):
     other slots. The prior takes up all that can be guessed without reading, and is dropped after training.
     """
 
-    def __init__(self, listener: Listener, contexts: int, word_dropout: float) -> None:
+    def __init__(self, listener: MentionNetwork, contexts: int, word_dropout: float) -> None:
         super().__init__()
-        self.listener, self.word_dropout = listener, word_dropout
+        self.network, self.word_dropout = listener, word_dropout
         slots = torch.tensor(listener.label_slots)
         self.register_buffer("in_slot", functional.one_hot(slots).float(), False)  # [labels, slots]
         self.from_labels = nn.Parameter(torch.zeros(len(slots), len(slots)))
@@ -78,13 +78,13 @@ class ListenerWithPrior(nn.Module):
         if self.training:
             hidden = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
             tokens = tokens.masked_fill(hidden & (tokens > 0), 0)
-        logits = self.listener(tokens).float()
+        logits = self.network(tokens).float()
         with torch.autocast(tokens.device.type, enabled=False):
             cued = logits[torch.tensor(cues, dtype=torch.long).view(-1, 3).unbind(1)]
             return self._loss(logits, labels, context) - 2 * functional.logsigmoid(cued).sum() / len(tokens)
 
     def _loss(self, logits: Tensor, labels: Tensor, context: Tensor) -> Tensor:
-        in_slot, slots = self.get_buffer("in_slot"), self.listener.slots
+        in_slot, slots = self.get_buffer("in_slot"), self.network.slots
         mention = logits[..., :slots].sigmoid()  # [texts, time, slots]
         value = _exp(logits[..., slots:])
         value = value / (value @ in_slot @ in_slot.T)  # [texts, time, labels], summing to 1 in each slot

@@ -1,0 +1,1 @@
+"""Checkers say what is true of a text. Any checker judges any model's texts."""

@@ -1,0 +1,1 @@
+"""The checker that is learned from a model's training pairs."""
