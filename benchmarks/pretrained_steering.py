@@ -14,8 +14,8 @@ from pretrained_systems import generate_tokens, sample, task, weights
 from transformers.modeling_outputs import BaseModelOutput
 
 from beamwright import Generator
+from beamwright.checking.values import Coverage
 from beamwright.models.pretrained.loading import load
-from beamwright.rankers.coverage import Coverage
 
 
 @torch.no_grad()

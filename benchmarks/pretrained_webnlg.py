@@ -15,8 +15,8 @@ from pathlib import Path
 from anyascii import anyascii
 
 from beamwright import Generator
+from beamwright.checking.values import Coverage, words
 from beamwright.metrics.webnlg import evaluate_webnlg, seen_entries
-from beamwright.rankers.coverage import Coverage, words
 from beamwright.records import corpus_rows
 from beamwright.text.schema import entity_text
 

@@ -6,6 +6,7 @@ import pytest
 
 from beamwright import InputError
 from beamwright.generator.folder import BUNDLED
+from beamwright.generator.searching import Searcher
 
 AROMI = {"name": "Aromi", "eatType": "pub", "area": "riverside"}
 CHOICES = {
@@ -64,10 +65,10 @@ def test_a_text_depends_on_its_record_alone(bundled, options):
 @pytest.mark.parametrize(("room", "searches"), [(10_000, 6), (50, 18)])
 def test_a_job_remembers_shapes_as_far_as_it_has_room(bundled, monkeypatch, room, searches):
     batch = [{**record, "name": name} for name in ("Aromi", "Zizzi", "Cotto") for record in records(6)]
-    expected, search, searched = bundled.generate(batch, fallback=False), bundled.search, []
+    expected, search, searched = bundled.generate(batch, fallback=False), Searcher.search, []
     monkeypatch.setattr("beamwright.generator.generator.CHUNK", 2)
     monkeypatch.setattr("beamwright.generator.memory.MOST_TOKENS", room)
-    monkeypatch.setattr(bundled, "search", lambda frames, options: searched.extend(frames) or search(frames, options))
+    monkeypatch.setattr(Searcher, "search", lambda *given: searched.extend(given[1]) or search(*given))
     assert [result.text for result in bundled.generate(batch, fallback=False)] == [result.text for result in expected]
     assert len(searched) == searches
 

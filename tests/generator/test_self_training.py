@@ -46,10 +46,11 @@ def test_rows_with_nothing_to_say_are_not_trained_on(monkeypatch):
     assert seen and all(tokens for _, tokens in seen)
 
 
-def test_a_few_validation_records_decide_nothing(bundled):
-    pairs, weights = [(record, "A text.") for record in records(30)], bundled.voice.network.out.weight.clone()
+def test_a_few_validation_records_decide_nothing(bundled, monkeypatch):
+    pairs, trained = [(record, "A text.") for record in records(30)], []
+    monkeypatch.setattr(self_training, "fit", lambda *_: trained.append(True))
     self_training.self_train(bundled.voice, pairs, validation.Validation(pairs), Run())
-    assert torch.equal(weights, bundled.voice.network.out.weight)
+    assert not trained
 
 
 @pytest.mark.parametrize(("count", "gain", "consensus"), [(12, 1, "learned"), (12, -1, 0), (5, 1, 0)])

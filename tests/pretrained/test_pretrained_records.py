@@ -3,11 +3,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beamwright import Fact, Generator, InputError, Record, train, training
+from beamwright import Fact, Generator, InputError, Record, fitting, train
+from beamwright.checking.values import Coverage, optional_words, repetitions
 from beamwright.generator.ranker_training import train_ranker
 from beamwright.models.pretrained import finetuning
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
-from beamwright.rankers.coverage import Coverage, covering, optional_words, repetitions
+from beamwright.rankers.coverage import covering
 from beamwright.records import as_row
 from beamwright.text.schema import Schema
 
@@ -46,7 +47,7 @@ def test_words_that_differ_only_in_an_accent_stay_apart(tokenizer):
         ("name[Mill], near[Mill Inn]", "It is near Mill Inn.", "missing: name[Mill]"),
         ("name[Ann], food[Thai]", "Anna serves Thai food.", "missing: name[Ann]"),
         ("price[high], rating[high]", "It has high prices.", "missing: price[high], rating[high]"),
-        ("name[Peña], kids[yes]", "Pena welcomes children, yes.", "missing: name[Peña]; unchecked: kids[yes]"),
+        ("name[Peña], kids[yes]", "Pena welcomes children, yes.", "missing: name[Peña]; unverified: kids[yes]"),
         ("low[-5], height[1200.0]", "At 1,200 m it is 5 degrees.", "missing: low[-5]"),
         ("opened[1932-07-04], city[北京]", "It opened on July 4th, 1932 在北京市.", "ok"),
         ("opened[1932-07-04]", "It opened on June 4th, 1932.", "missing: opened[1932-07-04]"),
@@ -56,15 +57,16 @@ def test_words_that_differ_only_in_an_accent_stay_apart(tokenizer):
         (
             triples("Tea | served | hot with milk"),
             "Tea is hot, and comes with milk.",
-            "unchecked: Tea | served | hot with milk",
+            "unverified: Tea | served | hot with milk",
         ),
         (triples("Peru | capital | Lima"), "The capital is Lima.", "missing: Peru | capital | Lima"),
     ],
 )
 def test_verdicts_by_coverage(record, text, expected):
     coverage = Coverage(Schema().frame(as_row(record).record), {"language"})
-    assert str(coverage.verdict(text)) == expected
-    assert (coverage.score(text) == 0) == coverage.verdict(text).faithful
+    verdict = coverage.verdict(text)
+    assert not verdict.faithful and (coverage.score(text) < 0) == verdict.faulty
+    assert (str(verdict).removesuffix("the wording").removesuffix("unverified: ").strip(";, ") or "ok") == expected
 
 
 def test_optional_words_are_learned():
@@ -84,7 +86,7 @@ def test_phrases_and_repetitions():
 def quick(monkeypatch):
     """A random model needs larger steps than a pretrained one."""
     monkeypatch.setattr(
-        "beamwright.generator.pretrained_voice.schedule_for", lambda *given: training.Schedule(given[2], 9, 5e-3)
+        "beamwright.training.pretrained.schedule_for", lambda *given: training.Schedule(given[2], 9, 5e-3)
     )
 
 
@@ -113,7 +115,7 @@ def test_fine_tuning_resumes_to_the_same_weights(saved, tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return loss(*arguments)
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(finetuning, "_loss", failing)
     with pytest.raises(KeyboardInterrupt):
         weights(tmp_path / "broken")

@@ -97,18 +97,22 @@ def plain_beam(table, size, limit, exponent=0.0, steps=(), judge=None):
 
 
 def plain_best_first(table, costs, width, count, limit, queue_limit):
-    """One node at a time, with every child in the queue."""
+    """One node at a time, with every child in the queue. If no text is finished, the best prefixes."""
     order = itertools.count()
     queue, finished, size = [(0.0, next(order), (), 0.0)], [], 1
-    while queue and size <= queue_limit and len(finished) < count:
+
+    def scored(tokens, total):
+        left = costs[1][(END, *tokens)[-2]] if tokens[-1] == END else 0
+        return (total - left) / (len(tokens) + 1e-7), tokens
+
+    while queue and (size <= queue_limit or not queue[0][2]) and len(finished) < count:
         _, _, tokens, total = heapq.heappop(queue)
         if tokens and is_done(tokens, limit):
-            left = costs[1][(END, *tokens)[-2]] if tokens[-1] == END else 0
-            finished.append(((total - left) / (len(tokens) + 1e-7), tokens))
+            finished.append(scored(tokens, total))
             continue
         last = tokens[-1] if tokens else END
         for child in extensions(table, tokens, width):
             more = total + math.log10(table[last][child[-1]]) - costs[0][last]
             heapq.heappush(queue, (-more / (len(child) + 1e-7), next(order), child, more))
         size += width - 1
-    return sorted(finished, reverse=True)
+    return sorted(finished or [scored(*entry[2:]) for entry in heapq.nsmallest(count, queue)], reverse=True)

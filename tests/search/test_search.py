@@ -117,10 +117,8 @@ def test_best_first_matches_the_one_at_a_time_queue(seed, width, count, queue_li
     tables, costs = random_tables(seed, size=6), np.random.default_rng(seed).random((2, 6)) / 5
     plan = Plan("best-first", width, 4, count=count, queue_limit=queue_limit)
     for table, best in zip(tables, search(Markov(tables, costs=costs).problem(), plan).best(99), strict=True):
-        if expected := plain_best_first(table, costs, width, count, 4, queue_limit):
-            assert [h.score for h in best] == pytest.approx([score for score, _ in expected])
-        else:
-            assert best and all(h.cut or h.tokens[-1] == END for h in best)
+        expected = plain_best_first(table, costs, width, count, 4, queue_limit)
+        assert [h.score for h in best] == pytest.approx([score for score, _ in expected])
 
 
 def test_samples_follow_the_renormalised_top_tokens():

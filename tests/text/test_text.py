@@ -135,9 +135,6 @@ def test_numbers_and_dates_are_spelled_as_the_texts_do():
     assert frame.fillers == {"<seats>": "4", "<version>": "2.0", "<from>": "1 December 2025"}
 
 
-def test_plain_statements_keep_the_act():
-    assert Surface().plainly(parse_record("eatType[pub], near[A. B.]")) == "Eat type: pub. Near: A. B."
-    assert (
-        Surface().plainly(parse_record("inform_no_match(area=north;pets=yes)"))
-        == "Inform no match (Area: north; Pets: yes)."
-    )
+def test_plain_statements():
+    statements = map(Surface().statement, parse_record("eatType[pub], near[A. B.]").facts)
+    assert list(statements) == ["Eat type: pub.", "Near: A. B."]

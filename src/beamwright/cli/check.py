@@ -93,7 +93,8 @@ def _no_text(row: "Row") -> list[str]:
 
 
 def _checked(generator: "Generator", rows: Iterable["Row"], ignore: list[str]) -> Iterator[tuple["Row", "Verdict"]]:
-    from beamwright.generator.generator import CHUNK, chunks
+    from beamwright.generator.generator import CHUNK
+    from beamwright.generator.searching import chunks
 
     for chunk in chunks(rows, CHUNK):
         yield from zip(chunk, generator.check(chunk, [row.references[0] for row in chunk], ignore=ignore), strict=True)

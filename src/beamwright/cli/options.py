@@ -44,6 +44,7 @@ _GENERATION: dict[str, tuple[Any, str | None, str]] = {
     "top_p": (float, "P", "Sample from the likeliest tokens that hold this much probability."),
     "seed": (int, "N", "Draw other samples."),
     "fallback": (bool, None, "If no text passes the fact check: search wider, split, then state facts plainly."),
+    "checker": (str, "NAME", "Judge the texts with this checker, in place of the model's own."),
 }
 
 

@@ -20,9 +20,9 @@ def answer(
     options: dict[str, Any],
 ) -> list[dict[str, Any]]:
     """A row of output for each prompt."""
+    from beamwright.checking.values import missing
     from beamwright.generator.prompts import complete
     from beamwright.progress import console
-    from beamwright.rankers.coverage import missing
 
     lines = list(_lines(arguments))
     places, prompts = [place for place, _ in lines], [prompt for _, prompt in lines]

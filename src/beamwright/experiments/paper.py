@@ -67,7 +67,7 @@ RECIPES = {
 
 def plain(beam: int, **changes: Any) -> Options:
     """Beam search by log-probability, with nothing of Beamwright's own."""
-    settings = {"search": "beam", "length_exponent": 0, "keep_rollouts": False, "consensus": 0, "fallback": False}
+    settings = {"search": "beam", "length_exponent": 0, "keep_rollouts": False, "steps": (5, 10, 15, 20)}
     return Options(beam=beam, **settings | changes)  # type: ignore[arg-type]
 
 

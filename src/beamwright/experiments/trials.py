@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from beamwright.experiments.fallout import Fallout, fallout
 from beamwright.experiments.paper import Recipe
 from beamwright.experiments.stages import Stages
-from beamwright.generator.generator import TRAINED_RANKERS, Generator, chunks
+from beamwright.generator.generator import Generator
 from beamwright.generator.options import Options
+from beamwright.generator.searching import chunks
 from beamwright.progress import progress_bar
+from beamwright.rankers.kinds import TRAINED
 from beamwright.records import Row, corpus_rows, group_references
 from beamwright.text.schema import Frame
 
@@ -81,7 +83,7 @@ class Trials:
 
     def _stage(self, kind: str, options: Options, compute: Callable[[str], Any]) -> Any:
         """A ranker is trained when a search first needs it."""
-        if options.ranker in TRAINED_RANKERS:
+        if isinstance(options.ranker, str) and options.ranker in TRAINED:
             self.make_ranker(options.ranker)
         digest = zlib.crc32(options.model_dump_json(exclude_defaults=True).encode())
         name = f"{kind}-{options.search}-{options.ranker}-{options.beam}-{digest:08x}"

@@ -1,97 +1,98 @@
-"""What to do when no text passes the fact check: search wider, then split the record, then state the facts plainly."""
+"""What to do when no text passes the fact check: search wider, say the record in parts, state the facts plainly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from beamwright.checking.verdict import Verdict
+from beamwright.checking.statements import check_whole
 from beamwright.generator.options import Options
 from beamwright.generator.result import Candidate, Result, Way
-from beamwright.generator.voice import Voice
+from beamwright.generator.searching import Attempt, Searcher
 from beamwright.records import Fact, Record, slot_key
-from beamwright.text.schema import DEFAULT_ACT, Frame
+from beamwright.text.schema import Frame, Schema
 
-
-class Attempt(NamedTuple):
-    candidates: tuple[Candidate, ...]
-    garbled: bool
-
-    @property
-    def true(self) -> bool:
-        """The best text is a whole sentence and says nothing false, though it may leave facts out."""
-        best = self.candidates[0]
-        return not (self.garbled or best.cut or best.verdict.added or best.verdict.having("wrong"))
-
-    @property
-    def passes(self) -> bool:
-        return self.true and self.candidates[0].verdict.faithful
-
-
-Attempting = Callable[[Sequence[Frame], Options], list[Attempt]]
+WIDER_EVERY = 3
 
 
 class _Spoken(NamedTuple):
-    result: Result
-    sentences: Sequence[Candidate]  # the model's own, without the facts stated plainly
+    way: Way
+    candidates: tuple[Candidate, ...]  # a search's best texts; for 'split' and 'plain', the sentences found
+
+    @property
+    def sentences(self) -> tuple[Candidate, ...]:
+        return self.candidates if self.way == "split" else self.candidates[:1]
 
 
-def faithfully(voice: Voice, attempt: Attempting, frames: Sequence[Frame], options: Options) -> list[Result]:
-    return [spoken.result for spoken in _speak(voice, attempt, frames, options)]
-
-
-def _speak(voice: Voice, attempt: Attempting, frames: Sequence[Frame], options: Options) -> list[_Spoken]:
-    results: dict[int, _Spoken] = {}
-    failed: dict[int, Attempt] = {}
-    todo = [at for at, frame in enumerate(frames) if voice.fits(frame)]
-    wider = Options(
-        ranker="facts",
-        beam=max(5, min(options.beam, 10)),
-        steps=tuple(range(0, voice.max_tokens, 3)),
-        n_best=options.n_best,
-        margin=options.margin and 2 * options.margin,
-        max_tokens=options.max_tokens,
-    )
-    ways: dict[Way, Options] = {"search": options, "wider": wider}
-    for way, settings in ways.items():
-        for at, tried in zip(todo, attempt([frames[at] for at in todo], settings), strict=True):
-            if tried.passes:
-                results[at] = _Spoken(Result(tried.candidates, way), tried.candidates[:1])
-            else:
-                failed[at] = tried
-        todo = [at for at in todo if at not in results]
-
-    splits = {at: _split(voice, frame, failed.get(at)) for at, frame in enumerate(frames) if at not in results}
-    parts = [voice.schema.frame(part) for _, records in splits.values() for part in records]
-    spoken = iter(_speak(voice, attempt, parts, options.model_copy(update={"n_best": 1})) if parts else ())
-    for at, (opening, records) in splits.items():
-        results[at] = _joined(voice, frames[at].record, opening, [next(spoken) for _ in records])
+def faithfully(searcher: Searcher, frames: Sequence[Frame], options: Options) -> list[Result]:
+    spoken = _speak(searcher, frames, options)
+    results = {at: Result(one.candidates, one.way) for at, one in enumerate(spoken) if one.way != "split"}
+    parted = [at for at in range(len(frames)) if at not in results]
+    results.update(zip(parted, _joined(searcher, [(frames[at], spoken[at].sentences) for at in parted]), strict=True))
     return [results[at] for at in range(len(frames))]
 
 
-def _split(voice: Voice, frame: Frame, tried: Attempt | None) -> tuple[Candidate | None, list[Record]]:
+def wider(options: Options, max_tokens: int) -> Options:
+    """The options in force, with more of the search."""
+    changes = {
+        "search": "steered",
+        "ranker": "facts",
+        "order": "total",
+        "beam": max(5, min(options.beam, 10)),
+        "steps": tuple(range(0, options.max_tokens or max_tokens, WIDER_EVERY)),
+        "margin": options.margin and 2 * options.margin,
+        "final": True,
+        "keep_rollouts": True,
+        "greedy_first": False,
+        "consensus": 0,
+    }
+    return options.model_copy(update=changes)
+
+
+def _speak(searcher: Searcher, frames: Sequence[Frame], options: Options) -> list[_Spoken]:
+    voice = searcher.voice
+    spoken: dict[int, _Spoken] = {}
+    failed: dict[int, Attempt] = {}
+    todo = [at for at, frame in enumerate(frames) if voice.fits(frame)]
+    ways: dict[Way, Options] = {"search": options, "wider": wider(options, voice.max_tokens)}
+    for way, settings in ways.items():
+        for at, tried in zip(todo, searcher.attempts([frames[at] for at in todo], settings), strict=True):
+            # More search cannot mend what the checker is unable to judge.
+            if tried.whole and not tried.candidates[0].verdict.faulty:
+                spoken[at] = _Spoken(way, tried.candidates)
+            else:
+                failed[at] = tried
+        todo = [at for at in todo if at not in spoken]
+
+    splits = {at: _split(voice.schema, f.record, failed.get(at)) for at, f in enumerate(frames) if at not in spoken}
+    parts = [voice.schema.frame(part) for _, records in splits.values() for part in records]
+    said = iter(_speak(searcher, parts, options.model_copy(update={"n_best": 1})) if parts else ())
+    for at, (opening, records) in splits.items():
+        spoken[at] = _Spoken("split", (*opening, *(one for _ in records for one in next(said).sentences)))
+    return [spoken[at] for at in range(len(frames))]
+
+
+def _split(schema: Schema, record: Record, tried: Attempt | None) -> tuple[tuple[Candidate, ...], list[Record]]:
     """A text for some of the facts, if the search found one, and smaller records for the others."""
-    schema, record = voice.schema, frame.record
     anchors = [fact for fact in record.facts if slot_key(fact.slot) == schema.anchor]
     others = [fact for fact in record.facts if fact not in anchors]
-    # Only plain statements about one thing can be split: 'no hotel has A and B' is not 'none has A; none has B'.
-    states = frame.act == DEFAULT_ACT or (frame.act == next(iter(schema.acts), "") and anchors)
-    if not states or len(anchors) > 1 or len(others) < 2:
-        return None, []
-    if tried and tried.true:
+    if not schema.states(record) or len(others) < 2:
+        return (), []
+    if tried and tried.whole and not tried.candidates[0].verdict.false:
         missing = tried.candidates[0].verdict.having("missing")
-        if len(missing) < len(others) and set(anchors).isdisjoint(missing):
-            return tried.candidates[0], [Record((*anchors, *missing), record.act)]
+        if 0 < len(missing) < len(others) and set(anchors).isdisjoint(missing):
+            return tried.candidates[:1], [Record((*anchors, *missing), record.act)]
     middle = (len(others) + 1) // 2
-    return None, [Record((*anchors, *half), record.act) for half in (others[:middle], others[middle:])]
+    return (), [Record((*anchors, *half), record.act) for half in (others[:middle], others[middle:])]
 
 
-def _joined(voice: Voice, record: Record, opening: Candidate | None, parts: Sequence[_Spoken]) -> _Spoken:
-    sentences = [*filter(None, [opening]), *(sentence for part in parts for sentence in part.sentences)]
-    statuses = {fact: status for one in sentences for fact, status in one.verdict.facts if status != "missing"}
-    unsaid: tuple[Fact, ...] = tuple(fact for fact in record.facts if fact not in statuses)
-    texts = [voice.surface.closed(sentence.text) for sentence in sentences]
-    if unsaid or not texts:
-        texts.append(voice.surface.plainly(Record(unsaid, None if texts else record.act)))
-    verdict = Verdict(tuple((fact, statuses.get(fact, "said")) for fact in record.facts))
-    return _Spoken(
-        Result((Candidate(" ".join(texts), verdict),), "plain" if unsaid or not sentences else "split"), sentences
-    )
+def _joined(searcher: Searcher, parted: Sequence[tuple[Frame, Sequence[Candidate]]]) -> list[Result]:
+    """Each record's sentences, then its other facts stated plainly, checked as one text."""
+    schema, surface = searcher.voice.schema, searcher.voice.surface
+    texts: list[str] = []
+    ways: list[Way] = []
+    for frame, sentences in parted:
+        said: set[Fact] = {fact for one in sentences for fact, status in one.verdict.facts if status != "missing"}
+        statements = [surface.statement(fact) for fact in frame.record.facts if fact not in said]
+        texts.append(" ".join([*(surface.closed(one.text) for one in sentences), *statements]))
+        ways.append("plain" if statements or not sentences else "split")
+    verdicts = check_whole(searcher.checker, schema, surface, [frame.record for frame, _ in parted], texts)
+    return [Result((Candidate(text, one),), way) for text, one, way in zip(texts, verdicts, ways, strict=True)]

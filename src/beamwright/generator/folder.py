@@ -35,6 +35,7 @@ class _Versioned(BaseModel):
 
 class Manifest(_Versioned):
     kind: str
+    checker: str = ""  # the kind of the part 'checker', if there is one
     options: dict[str, Any] = {}  # what `tune` chose
     parts: dict[str, Part] = {}
 

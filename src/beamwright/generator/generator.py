@@ -1,44 +1,54 @@
 """The generator: a model, and the searches that turn records into texts with it."""
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from beamwright.checking.kinds import load_checker
+from beamwright.checking.protocol import Checker, StoredChecker
+from beamwright.checking.statements import check_whole
 from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
-from beamwright.fitting import default_device
 from beamwright.generator import folder as folders
-from beamwright.generator.fallback import Attempt, faithfully
+from beamwright.generator.fallback import faithfully
+from beamwright.generator.loading import open_model
 from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options, resolve
-from beamwright.generator.planning import as_ranker, make_plan, rows_per_record
-from beamwright.generator.recurrent_voice import RecurrentVoice
 from beamwright.generator.result import ADDED_COLUMNS, Candidate, Result
+from beamwright.generator.searching import CHECKED_AT_ONCE, Searcher, Watcher, chunks
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
-from beamwright.rankers.learned_consensus import LearnedConsensus
-from beamwright.rankers.pairwise import Pairwise
-from beamwright.rankers.pointwise import Pointwise
-from beamwright.rankers.slots import slot_error_ranker, warn_if_references_fail
-from beamwright.rankers.trained import TrainedRanker
+from beamwright.rankers.slots import warn_if_references_fail
 from beamwright.records import Record, Row, as_rows, slot_key
-from beamwright.search import Found, Ranker, search
+from beamwright.search import Found
 from beamwright.text.schema import DEFAULT_ACT, Frame
 
+if TYPE_CHECKING:
+    from beamwright.rankers.trained import TrainedRanker
+
 CHUNK = 2048  # records held at a time
-TRAINED_RANKERS: dict[str, type[TrainedRanker]] = {"pointwise": Pointwise, "pairwise": Pairwise, "stepwise": Pointwise}
 T = TypeVar("T")
 
 
 class Generator:
-    def __init__(self, voice: Voice, defaults: dict[str, Any] | None = None, folder: Path | None = None) -> None:
-        self.voice, self.defaults, self.folder = voice, defaults or {}, folder
+    def __init__(
+        self,
+        voice: Voice,
+        defaults: dict[str, Any] | None = None,
+        folder: Path | None = None,
+        *,
+        checker: Checker | None = None,
+        device: str | None = None,
+    ) -> None:
+        """`defaults` are options that are saved with the model. `checker` is the model's own."""
+        self.voice, self.defaults, self.folder, self.device = voice, defaults or {}, folder, device
+        self.checker = checker or voice.default_checker()
         self.rankers: dict[str, TrainedRanker] = {}
+        self._named_checkers: dict[str, Checker] = {}
 
     @property
     def slots(self) -> frozenset[str]:
@@ -50,32 +60,20 @@ class Generator:
         cls, model: str | os.PathLike[str] | None = None, *, device: str | None = None, precision: str | None = None
     ) -> "Generator":
         """Open a model folder, a Hugging Face model by its name or folder, or the bundled E2E model."""
-        folder, device = folders.BUNDLED if model is None else Path(model), device or default_device()
-        if model is not None and folders.is_published(model):
-            published = _pretrained(f"{model}: no such model folder, and for a Hugging Face model").published(
-                os.fspath(model), device, precision
-            )
-            return cls(published, published.defaults)
-        manifest = folders.read_manifest(folder)
-        part = folders.open_part(folder, manifest, "model")
-        if manifest.kind != RecurrentVoice.kind:
-            voice = _pretrained(f"{model}:").load(part, device, precision)
-        elif precision in (None, "fp32"):
-            voice = RecurrentVoice.load(part, device)
-        else:
-            raise InputError(f"the precision '{precision}' is for pretrained models; this one works in fp32")
-        generator = cls(voice, manifest.options, folder)
-        for name in manifest.parts.keys() & TRAINED_RANKERS.keys():
-            part = folders.open_part(folder, manifest, name)
-            generator.rankers[name] = TRAINED_RANKERS[name].load(part, device)
+        parts = open_model(model, device, precision)
+        generator = cls(parts.voice, parts.defaults, parts.folder, checker=parts.checker, device=device)
+        generator.rankers = parts.rankers
         return generator
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         folder = Path(folder)
         folders.check_free(folder, overwrite)
+        manifest = folders.Manifest(kind=self.voice.kind, options=self.defaults)
         writers = {"model": self.voice.save} | {name: ranker.save for name, ranker in self.rankers.items()}
-        parts = {name: folders.write_part(folder, name, write) for name, write in writers.items()}
-        folders.commit(folder, folders.Manifest(kind=self.voice.kind, options=self.defaults, parts=parts))
+        if isinstance(self.checker, StoredChecker):
+            manifest.checker, writers["checker"] = self.checker.kind, self.checker.save
+        manifest.parts = {name: folders.write_part(folder, name, write) for name, write in writers.items()}
+        folders.commit(folder, manifest)
         self.folder = folder
 
     def generate(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> list[Result]:
@@ -98,8 +96,16 @@ class Generator:
         frames, memory = (self.frame(row, ignore) for row in rows), Memory()
         return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings, memory))
 
-    def check(self, records: Any, texts: Iterable[str], *, ignore: Collection[str] = ()) -> list[Verdict]:
-        """The fact check of anyone's texts, one for each record."""
+    def check(
+        self,
+        records: Any,
+        texts: Iterable[str],
+        *,
+        ignore: Collection[str] = (),
+        checker: str | Checker | None = None,
+        allow_missing: bool = False,
+    ) -> list[Verdict]:
+        """The fact check of anyone's texts, one for each record. With `allow_missing`, facts may go unsaid."""
         rows, texts = list(as_rows(records, slots=self.slots)), [texts] if isinstance(texts, str) else list(texts)
         if len(rows) != len(texts):
             raise InputError(f"there are {len(rows)} records but {len(texts)} texts")
@@ -108,11 +114,19 @@ class Generator:
                 raise InputError.at(
                     row.place, f"the text has {len(text)} characters; the limit is {MAX_TEXT_CHARACTERS}"
                 )
-        pairs = zip(chunks((self.frame(row, ignore) for row in rows), 512), chunks(texts, 512), strict=True)
-        return [verdict for chunk in pairs for verdict in self.voice.check(*chunk)]
+        verdicts = self.judge([self.frame(row, ignore) for row in rows], texts, checker)
+        return [verdict.allowing_missing() for verdict in verdicts] if allow_missing else verdicts
+
+    def judge(self, frames: Sequence[Frame], texts: Sequence[str], checker: Any = None) -> list[Verdict]:
+        """`check`, for records that are framed already."""
+        voice, judge = self.voice, self._checker(checker)
+        pairs = zip(chunks((f.record for f in frames), CHECKED_AT_ONCE), chunks(texts, CHECKED_AT_ONCE), strict=True)
+        return [verdict for chunk in pairs for verdict in check_whole(judge, voice.schema, voice.surface, *chunk)]
 
     def options(self, **given: Any) -> Options:
-        return resolve(given, self.defaults, self._forecast is not None)
+        options = resolve(given, self.defaults, self.voice)
+        self._checker(options.checker)
+        return options
 
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
@@ -124,97 +138,35 @@ class Generator:
             record = Record(tuple(fact for fact in record.facts if slot_key(fact.slot) not in ignored), record.act)
         return self.voice.schema.frame(record, row.place)
 
-    def speak(self, frames: Sequence[Frame], options: Options, memory: Memory | None = None) -> list[Result]:
+    def speak(
+        self, frames: Sequence[Frame], options: Options, memory: Memory | None = None, watcher: Watcher | None = None
+    ) -> list[Result]:
         """A record with nothing to say gets an empty text, so that outputs stay aligned with rows."""
         silent = [not frame.items and frame.act == DEFAULT_ACT for frame in frames]
         frames = [frame for frame, skip in zip(frames, silent, strict=True) if not skip]
-        attempt = partial(self._attempt, memory)
+        searcher = replace(self._searcher(options), memory=memory, watcher=watcher)
         if options.fallback:
-            results = iter(faithfully(self.voice, attempt, frames, options))
+            results = iter(faithfully(searcher, frames, options))
         else:
-            results = (Result(tried.candidates) for tried in attempt(frames, options))
+            results = (Result(tried.candidates) for tried in searcher.attempts(frames, options))
         return [Result((Candidate("", Verdict()),)) if skip else next(results) for skip in silent]
 
     def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
         """One search of one batch, with no fallback: the prefix tree and every candidate."""
-        policy = self.voice.policy(options.length_exponent)
-        forecast = self._forecast.ranker(frames) if self._forecast and options.consensus == "learned" else None
-        plan = make_plan(options, self._ranker(frames, options), policy, self.voice.max_tokens, forecast)
-        problem = self.voice.problem(frames, plan)
-        return search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
+        return self._searcher(options).search(frames, options, trace)
 
     def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""
-        size = self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)
-        return chunks(frames, max(1, min(size, self.voice.batch_records)))
+        return self._searcher(options).batches(frames, options)
 
-    def _ranker(self, frames: Sequence[Frame], options: Options) -> Ranker | None:
-        if callable(options.ranker):
-            return as_ranker(options.ranker)
-        if options.ranker == "slots":
-            if not (options.keywords and isinstance(self.voice, RecurrentVoice)):
-                raise InputError("the ranker 'slots' needs a keyword file, and a model that writes placeholders")
-            return slot_error_ranker(SlotKeywords.read(options.keywords), self.voice.template)
-        if options.ranker in self.rankers:
-            return self.rankers[options.ranker].ranker(frames)
-        if options.ranker in TRAINED_RANKERS:
-            raise InputError(f"this model has no {options.ranker} ranker: train one with 'beamwright train-ranker'")
-        if options.ranker not in ("facts", "none"):
-            raise InputError(f"unknown ranker '{options.ranker}'")
-        return self.voice.fact_ranker(frames) if options.ranker == "facts" else None
+    def _searcher(self, options: Options) -> Searcher:
+        return Searcher(self.voice, self._checker(options.checker), self.rankers, by_shape=options.checker is None)
 
-    @property
-    def _forecast(self) -> LearnedConsensus | None:
-        return self.voice.forecast if isinstance(self.voice, RecurrentVoice) else None
-
-    def _attempt(self, memory: Memory | None, frames: Sequence[Frame], options: Options) -> list[Attempt]:
-        if not options.greedy_first:
-            return self._searched(memory, frames, options)
-        attempts = self._searched(memory, frames, Options(search="greedy", max_tokens=options.max_tokens))
-        flawed = [
-            at for at, one in enumerate(attempts) if not one.passes or one.candidates[0].verdict.having("repeated")
-        ]
-        for at, attempt in zip(flawed, self._searched(memory, [frames[at] for at in flawed], options), strict=True):
-            attempts[at] = attempt
-        return attempts
-
-    def _searched(self, memory: Memory | None, frames: Sequence[Frame], options: Options) -> list[Attempt]:
-        """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
-        shapes: Sequence[Hashable]
-        if callable(options.ranker):
-            shapes, memory = [frame.record for frame in frames], None
-        else:
-            shapes = list(map(self.voice.shape, frames))
-        distinct = dict(zip(shapes, frames, strict=True))
-        found = {key: known for key in distinct if (known := memory and memory.recall(key, options))}
-        new = sorted((key for key in distinct if key not in found), key=lambda key: len(distinct[key].items))
-        for batch in self.batches(new, options):
-            searched = self.search([distinct[key] for key in batch], options).best(options.n_best)
-            for key, best in zip(batch, searched, strict=True):
-                found[key] = best
-                if memory:
-                    memory.keep(key, options, best)
-        pairs = [
-            (frame, hypothesis.tokens) for frame, key in zip(frames, shapes, strict=True) for hypothesis in found[key]
-        ]
-        realised = (one for chunk in chunks(pairs, 1024) for one in self.voice.realise(*zip(*chunk, strict=True)))
-        attempts = []
-        for key in shapes:
-            texts = list(zip(found[key], realised, strict=False))
-            candidates = (Candidate(r.text, r.verdict, h.score, tuple(h.tokens), h.cut) for h, r in texts)
-            attempts.append(Attempt(tuple(candidates), texts[0][1].garbled))
-        return attempts
-
-
-def _pretrained(opening: str) -> Any:
-    """Imported late: transformers is an extra, and slow to load."""
-    try:
-        from beamwright.generator.pretrained_voice import PretrainedVoice
-    except InputError as error:
-        raise InputError(f"{opening} {error}") from None
-    return PretrainedVoice
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
+    def _checker(self, asked: Any) -> Checker:
+        if isinstance(asked, str):
+            if asked not in self._named_checkers:
+                self._named_checkers[asked] = load_checker(asked, None, self.voice.schema, self.device)
+            return self._named_checkers[asked]
+        if asked is not None and not isinstance(asked, Checker):
+            raise InputError("a checker is a name, or an object with a method check(records, texts)")
+        return self.checker if asked is None else asked

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_BEAM, MAX_TOKENS
+
+if TYPE_CHECKING:
+    from beamwright.generator.voice import Voice
 
 
 class Options(BaseModel):
@@ -26,7 +29,7 @@ class Options(BaseModel):
     keywords: Path | None = None
     order: Literal["total", "quartile", "threshold", "penalty"] = "total"
     penalty: float = Field(default=10.0, ge=0)
-    steps: tuple[Annotated[int, Field(ge=0)], ...] = (5, 10, 15, 20)
+    steps: tuple[Annotated[int, Field(ge=0)], ...] = ()
     horizon: int | None = Field(default=None, ge=1)
     final: bool = True
     keep_rollouts: bool = True
@@ -37,6 +40,7 @@ class Options(BaseModel):
     top_p: float = Field(default=1.0, gt=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     fallback: bool = False
+    checker: Any = None  # a name or a Checker; None for the model's own
 
     @property
     def samples(self) -> int:
@@ -47,7 +51,7 @@ class Options(BaseModel):
 EFFORTS: dict[str, dict[str, Any]] = {
     "fast": {"greedy_first": True},
     "normal": {"consensus": "learned"},
-    "best": {"beam": 5, "steps": (1, 4, 8, 12, 16, 22), "consensus": "learned"},
+    "best": {"beam": 5, "consensus": "learned"},
 }
 _OVERGENERATING = {"beam": 10, "ranker": "facts", "order": "penalty"}
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -57,7 +61,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "best-first": _OVERGENERATING,
     "sample": _OVERGENERATING,
 }
-_ALWAYS = {"search", "effort", "max_tokens", "fallback"}
+_ALWAYS = {"search", "effort", "max_tokens", "fallback", "checker"}
 _RANKING = {"beam", "n_best", "ranker", "keywords", "order", "penalty", "consensus", "seed"}
 _BEAMS = _RANKING | {"length_exponent", "margin"}
 _USED = {
@@ -69,8 +73,8 @@ _USED = {
 }
 
 
-def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any], has_forecast: bool = False) -> Options:
-    """What is given overrides the effort's preset, then what was tuned for the model, then the search's defaults."""
+def resolve(given: Mapping[str, Any], saved: Mapping[str, Any], voice: "Voice | None" = None) -> Options:
+    """What is given overrides the effort's preset, then the model's saved options, then the search's defaults."""
     given = {name: value for name, value in given.items() if value is not None}
     asked = _validated(given)
     values = dict(_DEFAULTS[asked.search])
@@ -79,17 +83,17 @@ def resolve(given: Mapping[str, Any], tuned: Mapping[str, Any], has_forecast: bo
     if "penalty" in given:
         values["order"] = "penalty"
     if asked.search == "steered":
-        preset = EFFORTS[asked.effort]
-        values |= {**tuned, **preset} if asked.effort == "best" else {**preset, **tuned}
-        if "consensus" in tuned:  # Training found that it does this model no good, at any effort.
-            values["consensus"] = tuned["consensus"]
+        preset = EFFORTS[asked.effort] | ({"steps": voice.steps(asked.effort)} if voice else {})
+        values |= {**saved, **preset} if asked.effort == "best" else {**preset, **saved}
+        if "consensus" in saved:  # Training found that it does this model no good, at any effort.
+            values["consensus"] = saved["consensus"]
         if given.get("ranker", values["ranker"]) != "facts":  # These would overrule the user's own ranker.
             values |= {"fallback": False, "greedy_first": False, "consensus": 0}
         if asked.n_best > 1:
             values["greedy_first"] = False
         if not asked.final:
             values |= {"consensus": 0, "keep_rollouts": False}
-    if not has_forecast:
+    if not (voice and voice.has_consensus):
         if asked.consensus == "learned":
             raise InputError("this model has no learned consensus: give 'consensus' a number of samples")
         values = {name: value for name, value in values.items() if (name, value) != ("consensus", "learned")}

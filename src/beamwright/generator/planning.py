@@ -1,13 +1,46 @@
 """From options to a search plan."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from beamwright.checking.protocol import Checker, fact_ranker
+from beamwright.errors import InputError
 from beamwright.generator.options import Options
+from beamwright.generator.voice import Voice
+from beamwright.metrics.slot_errors import SlotKeywords
 from beamwright.rankers.consensus import SAMPLE_WIDTH, breaking_ties, sampled_consensus
+from beamwright.rankers.kinds import TRAINED
+from beamwright.rankers.slots import slot_error_ranker
 from beamwright.search import Judge, Plan, Policy, Ranker, Steering, text_ranker
 from beamwright.search.ranking import demote_below_mean, demote_quartile, penalise, total_order
+from beamwright.text.schema import Frame
+
+if TYPE_CHECKING:
+    from beamwright.rankers.trained import TrainedRanker
+
+
+def choose_ranker(
+    options: Options, voice: Voice, checker: Checker, trained: Mapping[str, "TrainedRanker"], frames: Sequence[Frame]
+) -> Ranker | None:
+    match options.ranker:
+        case "none":
+            return None
+        case "facts":
+            facts, flaws = fact_ranker(checker, frames, voice.words), voice.flaws()
+            return (lambda pools: facts(pools) - flaws(pools)) if flaws else facts
+        case "slots" if options.keywords:
+            return slot_error_ranker(SlotKeywords.read(options.keywords), voice.template)
+        case "slots":
+            raise InputError("the ranker 'slots' needs a keyword file, and a model that writes placeholders")
+        case str(name) if name in trained:
+            return trained[name].ranker(frames)
+        case str(name) if name in TRAINED:
+            raise InputError(f"this model has no {name} ranker: train one with 'beamwright train-ranker'")
+        case str(name):
+            raise InputError(f"unknown ranker '{name}'")
+        case function:
+            return as_ranker(function)
 
 
 def as_ranker(function: Callable[..., Any]) -> Ranker:
@@ -17,9 +50,9 @@ def as_ranker(function: Callable[..., Any]) -> Ranker:
 
 
 def make_plan(
-    options: Options, ranker: Ranker | None, policy: Policy, max_tokens: int, forecast: Ranker | None = None
+    options: Options, ranker: Ranker | None, policy: Policy, max_tokens: int, learned: Ranker | None = None
 ) -> Plan:
-    consensus = sampled_consensus(options.samples) if options.samples else forecast
+    consensus = sampled_consensus(options.samples) if options.samples else learned
     orders = {"total": total_order, "quartile": demote_quartile, "threshold": demote_below_mean}
     judge = Judge(ranker, orders.get(options.order, penalise(options.penalty)))
     final = Judge(breaking_ties(ranker, consensus)) if consensus else judge

@@ -1,20 +1,21 @@
-"""A Hugging Face model that speaks records, fine-tuned or as published, checked by the coverage of their values."""
+"""A Hugging Face model that speaks records, fine-tuned or as published."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from beamwright.checking.verdict import Verdict
-from beamwright.generator.voice import Realised
+from beamwright.checking.protocol import Checker
+from beamwright.checking.values import ValueChecker
+from beamwright.fitting import default_device
+from beamwright.generator.voice import Voice
 from beamwright.models.pretrained.finetuning import record_tokens
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
 from beamwright.models.pretrained.loading import load
 from beamwright.models.pretrained.model import LanguageModel
-from beamwright.rankers.coverage import Coverage
 from beamwright.records import Record
-from beamwright.search import Plan, Policy, Problem, Ranker, text_ranker
+from beamwright.search import Plan, Policy, Problem
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
 
@@ -29,7 +30,7 @@ class PretrainedSpec:
     instruction: str = ""  # for a model that has not been fine-tuned
 
 
-class PretrainedVoice:
+class PretrainedVoice(Voice):
     kind = "pretrained"
     batch_rows = 400_000
 
@@ -41,14 +42,14 @@ class PretrainedVoice:
         self._speller, self._rules = Speller(model.tokenizer), model.rules(self.max_tokens)
 
     @classmethod
-    def load(cls, folder: Path, device: str, precision: str | None) -> "PretrainedVoice":
+    def load(cls, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
         description = TypeAdapter(PretrainedSpec).validate_json((folder / "description.json").read_bytes())
-        return cls(LanguageModel(*load(str(folder), device), precision), description)
+        return cls(LanguageModel(*load(str(folder), device or default_device()), precision), description)
 
     @classmethod
-    def published(cls, name: str, device: str, precision: str | None) -> "PretrainedVoice":
+    def published(cls, name: str, device: str | None, precision: str | None) -> "PretrainedVoice":
         description = PretrainedSpec(instruction="Write a sentence that states these facts: ")
-        return cls(LanguageModel(*load(name, device), precision), description)
+        return cls(LanguageModel(*load(name, device or default_device()), precision), description)
 
     def save(self, folder: Path) -> None:
         (folder / "description.json").write_bytes(TypeAdapter(PretrainedSpec).dump_json(self.description))
@@ -58,7 +59,7 @@ class PretrainedVoice:
     @property
     def defaults(self) -> dict:
         """Chosen on WebNLG's validation set. With the facts seen to, texts need less reward for their length."""
-        defaults = {"steps": list(range(4, self.max_tokens, 8)), "margin": 3.0, "length_exponent": 0.5}
+        defaults = {"steps": list(self.steps("normal")), "margin": 3.0, "length_exponent": 0.5}
         # A model that was not taught the task seldom passes the check, however long the search.
         return (
             defaults | {"fallback": False, "horizon": self.model.horizon} if self.description.instruction else defaults
@@ -67,8 +68,11 @@ class PretrainedVoice:
     def policy(self, length_exponent: float | None) -> Policy:
         return self._rules.policy(length_exponent)
 
-    def shape(self, frame: Frame) -> Hashable:
-        return frame.record
+    def default_checker(self) -> Checker:
+        return ValueChecker(self.schema, self.description.optional_words)
+
+    def steps(self, effort: str) -> tuple[int, ...]:
+        return tuple(range(2, self.max_tokens, 4) if effort == "best" else range(4, self.max_tokens, 8))
 
     def fits(self, frame: Frame) -> bool:
         return self.model.room(self._tokens(frame.record, {})) >= self.max_tokens
@@ -83,22 +87,12 @@ class PretrainedVoice:
         problem = self.model.problem(records, tokens, rules)
         return replace(problem, render=lambda source, generated: self._text(generated, originals[source]))
 
-    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
-        checks = {frame.record: self._coverage(frame) for frame in frames}
-        return text_ranker(lambda record, text: checks[record].score(text))
-
-    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
         texts = []
         for frame, generated in zip(frames, tokens, strict=True):
             self._speller.respell(linearise(frame.record), originals := dict[str, str]())
             texts.append(self._text(generated, originals))
-        return list(map(Realised, texts, self.check(frames, texts)))
-
-    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]:
-        return [self._coverage(frame).verdict(text) for frame, text in zip(frames, texts, strict=True)]
-
-    def _coverage(self, frame: Frame) -> Coverage:
-        return Coverage(frame, self.description.optional_words)
+        return texts
 
     def _tokens(self, record: Record, originals: dict[str, str]) -> list[int]:
         text = self._speller.respell(linearise(record), originals)

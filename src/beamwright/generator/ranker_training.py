@@ -10,11 +10,12 @@ import torch
 
 from beamwright.errors import InputError
 from beamwright.fitting import Run, Schedule, default_device, fit
-from beamwright.generator.generator import TRAINED_RANKERS, Generator
+from beamwright.generator.generator import Generator
 from beamwright.generator.options import Options
 from beamwright.limits import MAX_BEAM
 from beamwright.metrics.scoring import metric_names, sentence_scores
 from beamwright.progress import progress_bar
+from beamwright.rankers.kinds import TRAINED
 from beamwright.rankers.pairwise import Pairwise
 from beamwright.rankers.pointwise import LOSSES, Pointwise
 from beamwright.rankers.trained import Pool, Setup, TrainedRanker, input_words
@@ -58,8 +59,8 @@ def train_ranker(
     'pointwise' and 'pairwise' learn from final beams. 'stepwise' is pointwise, but is told the step and also learns
     from the roll-outs at each of `steps`. At most `inputs` distinct inputs of `data` are searched.
     """
-    if kind not in TRAINED_RANKERS:
-        raise InputError(f"unknown kind of ranker '{kind}'; there are: {', '.join(TRAINED_RANKERS)}")
+    if kind not in TRAINED:
+        raise InputError(f"unknown kind of ranker '{kind}'; there are: {', '.join(TRAINED)}")
     if loss is not None and kind == "pairwise":
         raise InputError("the pairwise ranker has no choice of loss")
     if loss is not None and loss not in LOSSES:

@@ -11,16 +11,16 @@ import torch
 from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 
-from beamwright.checking.learned.checker import FactChecker, Lexicon, Reading
-from beamwright.checking.verdict import Verdict
-from beamwright.generator.voice import Realised
+from beamwright.checking.learned.checker import FactChecker, LearnedChecker, Lexicon
+from beamwright.errors import InputError
+from beamwright.fitting import default_device
+from beamwright.generator.voice import Voice
 from beamwright.layers import padded
 from beamwright.models.recurrent import Network, RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
 from beamwright.rankers.learned_consensus import ConsensusSizes, LearnedConsensus
-from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker, judging_once
-from beamwright.text.alignment import align
+from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import END, Vocabulary, is_placeholder
@@ -45,9 +45,9 @@ class RecurrentSpec:
     forecast: ConsensusSizes | None = None
 
 
-class RecurrentVoice:
+class RecurrentVoice(Voice):
     kind = identity = "recurrent"
-    batch_rows = batch_records = 50_000
+    words: Vocabulary
 
     def __init__(self, description: RecurrentSpec, checker: FactChecker) -> None:
         self.description, self.checker = description, checker
@@ -58,14 +58,16 @@ class RecurrentVoice:
         self._placeholders = sum(map(is_placeholder, self.words.entries[END + 1 :]))
 
     @classmethod
-    def load(cls, folder: Path, device: str) -> "RecurrentVoice":
+    def load(cls, folder: Path, device: str | None, precision: str | None) -> "RecurrentVoice":
+        if precision not in (None, "fp32"):
+            raise InputError(f"the precision '{precision}' is for pretrained models; this one works in fp32")
         description = TypeAdapter(RecurrentSpec).validate_json((folder / "description.json").read_bytes())
         with torch.random.fork_rng([]):  # Building a network draws random numbers, which are the caller's.
             voice = cls(description, FactChecker(Vocabulary(description.words), description.lexicon))
         tensors = load_file(folder / "weights.safetensors")
         voice.checker.known_pairs = tensors.pop("known_pairs").numpy().cumsum(dtype=np.int64)
         voice._networks().load_state_dict(tensors)
-        voice._networks().to(device).eval()
+        voice._networks().to(device or default_device()).eval()
         return voice
 
     def save(self, folder: Path) -> None:
@@ -126,16 +128,19 @@ class RecurrentVoice:
     def template(self, tokens: Sequence[int]) -> list[str]:
         return [self.words.entries[token] for token in tokens if token > END]
 
-    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
-        return judging_once(Reading(self.checker, frames))
+    def default_checker(self) -> LearnedChecker:
+        return LearnedChecker(self.schema, self.checker)
 
-    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
-        texts = [
-            self.surface.realise(self.template(ids), frame.fillers) for frame, ids in zip(frames, tokens, strict=True)
-        ]
-        garbled = self.checker.garbled(padded(tokens, fill=-1).numpy()).tolist()
-        return list(map(Realised, texts, Reading(self.checker, frames).verdicts(tokens), garbled))
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
+        pairs = zip(frames, tokens, strict=True)
+        return [self.surface.realise(self.template(ids), frame.fillers) for frame, ids in pairs]
 
-    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]:
-        templates = [align(self.schema, frame, text).template() for frame, text in zip(frames, texts, strict=True)]
-        return self.checker.check(frames, templates)
+    def garbled(self, tokens: Sequence[list[int]]) -> list[bool]:
+        return self.checker.garbled(padded(tokens, fill=-1).numpy()).tolist()
+
+    @property
+    def has_consensus(self) -> bool:
+        return self.forecast is not None
+
+    def consensus(self, frames: Sequence[Frame]) -> Ranker | None:
+        return self.forecast.ranker(frames) if self.forecast else None

@@ -1,51 +1,104 @@
-"""What the generator asks of a kind of model."""
+"""What the generator asks of a kind of model, and where it finds each kind."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from pkgutil import resolve_name
+from typing import ClassVar, Self
 
-from beamwright.checking.verdict import Verdict
-from beamwright.search import Plan, Policy, Problem, Ranker
+from beamwright.checking.protocol import Checker
+from beamwright.checking.values import ValueChecker
+from beamwright.errors import InputError
+from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
+from beamwright.text.tokens import Vocabulary
+
+# The built-in kinds are imported when they are first needed. Any subclass of Voice adds itself.
+_VOICES: dict[str, "str | type[Voice]"] = {
+    "recurrent": "beamwright.generator.recurrent_voice:RecurrentVoice",
+    "pretrained": "beamwright.generator.pretrained_voice:PretrainedVoice",
+}
+# Where to steer, as shares of the length limit, which is about three times a usual text's length.
+_STEPS = {"normal": (0.07, 0.14, 0.21, 0.28), "best": (0.015, 0.06, 0.115, 0.17, 0.23, 0.315)}
 
 
-class Realised(NamedTuple):
-    text: str
-    verdict: Verdict
-    garbled: bool = False  # the model was forced off its ground, so the text may be no sentence
+class Voice(ABC):
+    """A model with its way from records to tokens and back. It writes; a checker judges."""
 
-
-class Voice(Protocol):
-    """A model with its way from records to tokens and back, and its fact check."""
-
-    kind: str  # what a model folder calls it
-    identity: str  # what besides its folder decides its texts
+    kind: ClassVar[str]  # what a model folder calls it
+    identity = ""  # what besides its folder decides its texts
     schema: Schema
     surface: Surface
     max_tokens: int
-    batch_rows: int  # about how many of the model's rows one batch of searches may compute
-    batch_records: int  # and how many records it may have
+    words: Vocabulary | None = None  # its tokens, if they are words and placeholders
+    batch_rows = 50_000  # about how many of the model's rows one batch of searches may compute
+    batch_records = 50_000  # and how many records it may have
 
-    def policy(self, length_exponent: float | None) -> Policy:
-        """With None, the model's own way of counting length."""
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _VOICES[cls.kind] = cls
 
-    def shape(self, frame: Frame) -> Hashable:
-        """Frames of equal shape get the same tokens and the same scores from the fact ranker."""
-
-    def fits(self, frame: Frame) -> bool:
-        """False if no text of this model can state the whole frame."""
-
+    @abstractmethod
     def problem(self, frames: Sequence[Frame], plan: Plan | None = None) -> Problem:
         """Its inputs are the frames' records. `plan` is the search that it is for."""
 
-    def fact_ranker(self, frames: Sequence[Frame]) -> Ranker:
-        """0 for a flawless text, less 1 for each false or missing fact, less a half or so for each lesser flaw."""
+    @abstractmethod
+    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
+        """The text for one token list per frame."""
 
-    def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[Realised]:
-        """The text and the verdict for one token list per frame."""
-
-    def check(self, frames: Sequence[Frame], texts: Sequence[str]) -> list[Verdict]: ...
-
+    @abstractmethod
     def save(self, folder: Path) -> None:
         """Write into an empty folder."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, device: str | None, precision: str | None) -> Self:
+        """Read what `save` wrote."""
+
+    def default_checker(self) -> Checker:
+        """For a model that has no checker stored beside it."""
+        return ValueChecker(self.schema)
+
+    def policy(self, length_exponent: float | None) -> Policy:
+        """With None, the model's own way of counting length."""
+        return KeepSlots(length_exponent or 0.0)
+
+    def steps(self, effort: str) -> tuple[int, ...]:
+        """The steps at which to steer."""
+        shares = _STEPS["best" if effort == "best" else "normal"]
+        return tuple(dict.fromkeys(round(share * self.max_tokens) for share in shares))
+
+    def shape(self, frame: Frame) -> Hashable:
+        """Frames of equal shape get the same tokens, and the same scores from the model's own checker."""
+        return frame.record
+
+    def fits(self, frame: Frame) -> bool:
+        """False if no text of this model can state the whole frame."""
+        return True
+
+    def garbled(self, tokens: Sequence[list[int]]) -> list[bool]:
+        """Which texts show that the model was forced off its ground, so that they may be no sentences."""
+        return [False] * len(tokens)
+
+    def flaws(self) -> Ranker | None:
+        """What steering should take off a text's score for reasons of the model's own, such as being garbled."""
+        return None
+
+    def consensus(self, frames: Sequence[Frame]) -> Ranker | None:
+        """Scores from 0 to 1 for how typical a text is, if the model has learned that."""
+        return None
+
+    @property
+    def has_consensus(self) -> bool:
+        return False
+
+    def template(self, tokens: Sequence[int]) -> list[str]:
+        """The words and placeholders that the tokens stand for."""
+        raise InputError("this needs a model that writes placeholders")
+
+
+def voice_class(kind: str) -> type[Voice]:
+    if kind not in _VOICES:
+        raise InputError(f"the model is of the kind '{kind}': import the module that defines it before loading")
+    return resolve_name(found) if isinstance(found := _VOICES[kind], str) else found

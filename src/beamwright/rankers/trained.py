@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from beamwright.fitting import default_device
 from beamwright.layers import padded
 from beamwright.search import Floats, Ints, Pools, Ranker
 from beamwright.text.mentions import phrase
@@ -162,8 +163,8 @@ class TrainedRanker(nn.Module, ABC):
         save_file({name: tensor.cpu() for name, tensor in self.state_dict().items()}, folder / "weights.safetensors")
 
     @classmethod
-    def load(cls, folder: Path, device: str) -> Self:
+    def load(cls, folder: Path, device: str | None) -> Self:
         with torch.random.fork_rng([]):
             ranker = cls(TypeAdapter(Setup).validate_json((folder / "setup.json").read_bytes()))
         ranker.load_state_dict(load_file(folder / "weights.safetensors"))
-        return ranker.to(device).eval()
+        return ranker.to(device or default_device()).eval()

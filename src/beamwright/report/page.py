@@ -14,6 +14,7 @@ from beamwright.files import replacing
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import Options
 from beamwright.generator.result import Result
+from beamwright.generator.searching import Searcher
 from beamwright.records import as_rows
 from beamwright.report.searches import Search, describe
 from beamwright.search import Found
@@ -55,8 +56,8 @@ def explain(generator: Generator, record: Any, *, ignore: Collection[str] = (), 
 
 
 def explain_frame(generator: Generator, frame: Frame, options: Options) -> Explanation:
-    watched = _Watched(generator)
-    [result] = watched.speak([frame], options)
+    watched = _Notes()
+    [result] = generator.speak([frame], options, watcher=watched)
     unranked = Options(search="beam", **options.model_dump(include={"beam", "max_tokens", "length_exponent"}))
     try:
         plain = generator.speak([frame], unranked)[0]
@@ -73,18 +74,16 @@ def explain_frame(generator: Generator, frame: Frame, options: Options) -> Expla
     return Explanation(result, plain, watched.searches, html)
 
 
-class _Watched(Generator):
-    """The same generator, taking notes. Each search is described at once, so that its model states can be freed."""
+class _Notes:
+    """Each search is described at once, so that its model states can be freed."""
 
-    def __init__(self, generator: Generator) -> None:
-        vars(self).update(vars(generator))
+    def __init__(self) -> None:
         self.searches: list[Search] = []
         self.count = 0
 
-    def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
-        trace = [] if trace is None else trace
-        found = super().search(frames, options, trace)
+    def __call__(
+        self, searcher: Searcher, frames: Sequence[Frame], options: Options, found: Found, trace: list
+    ) -> None:
         for source, frame in enumerate(frames[: MOST_SEARCHES - len(self.searches)]):
-            self.searches.append(describe(self.voice, frame, source, options, found, trace))
+            self.searches.append(describe(searcher, frame, source, options, found, trace))
         self.count += len(frames)
-        return found

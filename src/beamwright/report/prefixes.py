@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beamwright.checking.verdict import Verdict
-from beamwright.generator.voice import Voice
+from beamwright.generator.searching import Searcher
 from beamwright.search import NONE, Found
 from beamwright.text.schema import Frame
 
@@ -19,8 +19,9 @@ class Text(NamedTuple):
 
 
 class Prefixes:
-    def __init__(self, voice: Voice, frame: Frame, found: Found, source: int) -> None:
-        self.voice, self.frame, self.tree, self.source = voice, frame, found.tree, source
+    def __init__(self, searcher: Searcher, frame: Frame, found: Found, source: int) -> None:
+        self.voice, self.checker = searcher.voice, searcher.checker
+        self.frame, self.tree, self.source = frame, found.tree, source
         self.root, self.winner = int(self.tree.roots[source]), int(found.candidates.nodes[source, 0])
         self.path: list[int] = self.tree.paths(np.array([self.winner]))[0].tolist()
         self.winning = {self.root, *self.path}
@@ -50,10 +51,11 @@ class Prefixes:
         return before, text[len(before) :]
 
     def checked(self, nodes: Sequence[int]) -> list[Text]:
-        realised = self.voice.realise([self.frame] * len(nodes), [self.tokens(node) for node in nodes])
+        texts = self.voice.realise([self.frame] * len(nodes), [self.tokens(node) for node in nodes])
+        verdicts = self.checker.check([self.frame.record] * len(texts), texts)
         return [
-            Text(one.text, one.verdict, float(self.tree.log_prob[node]), not self.tree.ended[node])
-            for node, one in zip(nodes, realised, strict=True)
+            Text(text, verdict, float(self.tree.log_prob[node]), not self.tree.ended[node])
+            for node, text, verdict in zip(nodes, texts, verdicts, strict=True)
         ]
 
     def _spelled(self, node: int) -> tuple[list[int], str]:

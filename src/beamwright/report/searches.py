@@ -8,7 +8,7 @@ import numpy as np
 
 from beamwright.generator.options import Options
 from beamwright.generator.recurrent_voice import RecurrentVoice
-from beamwright.generator.voice import Voice
+from beamwright.generator.searching import Searcher
 from beamwright.models.recurrent import RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.records import Fact, Record
@@ -60,8 +60,8 @@ class Search:
     expansions: int = 0
 
 
-def describe(voice: Voice, frame: Frame, source: int, options: Options, found: Found, trace: list) -> Search:
-    prefixes = Prefixes(voice, frame, found, source)
+def describe(searcher: Searcher, frame: Frame, source: int, options: Options, found: Found, trace: list) -> Search:
+    prefixes = Prefixes(searcher, frame, found, source)
     steps = [] if options.search == "best-first" else list(own_steps(trace, source))
     reached = {node for step in steps for node in step.candidates[: len(step.kept)].tolist()}
     found_at = {
@@ -84,7 +84,7 @@ def describe(voice: Voice, frame: Frame, source: int, options: Options, found: F
         expansions = list(_own_expansions(prefixes, trace))
         search.dives, search.expansions = _dives(prefixes, expansions), len(expansions)
     else:
-        search.strips = list(strips(prefixes, steps, voice.policy(options.length_exponent)))
+        search.strips = list(strips(prefixes, steps, searcher.voice.policy(options.length_exponent)))
     return search
 
 

@@ -55,7 +55,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         return generator.speak(frames, settings, memory)
 
     def judge(pairs: list[tuple[Frame, str]]) -> list[Verdict]:
-        return generator.voice.check(*zip(*pairs, strict=True))
+        return generator.judge([frame for frame, _ in pairs], [text for _, text in pairs], settings.checker)
 
     def write_up(frames: list[Frame]) -> list[Explanation]:
         return [explain_frame(generator, frame, settings) for frame in frames]

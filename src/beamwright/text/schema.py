@@ -147,6 +147,11 @@ class Schema:
             items.append(item)
         return Frame(Record(tuple(item.fact for item in items), record.act), act, tuple(items), fillers)
 
+    def states(self, record: Record) -> bool:
+        """Whether the record simply states its facts of one thing, so that they can be said apart."""
+        act, named = act_key(record.act), sum(slot_key(fact.slot) == self.anchor for fact in record.facts)
+        return named <= 1 and (act == DEFAULT_ACT or (act == next(iter(self.acts), "") and named == 1))
+
     def accepts(self, record: Record) -> bool:
         try:
             self.frame(record)

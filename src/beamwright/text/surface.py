@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import regex
 
-from beamwright.records import ASKED, Record
-from beamwright.text.schema import DEFAULT_ACT, act_key, entity_text, readable
+from beamwright.records import ASKED, Fact
+from beamwright.text.schema import entity_text, readable
 from beamwright.text.tokens import GLUE, SENTENCE_ENDS, Words, ends_sentence, is_placeholder, join
 
 _VOWEL_SOUND = regex.compile(
@@ -67,19 +67,13 @@ class Surface:
 
     def closed(self, text: str) -> str:
         """The text with a full stop, so that another can follow it."""
-        return text if text[-1:] in SENTENCE_ENDS else text + self.full_stop
+        return text if not text or text[-1] in SENTENCE_ENDS else text + self.full_stop
 
-    def plainly(self, record: Record) -> str:
+    def statement(self, fact: Fact) -> str:
         """The last resort: 'Customer rating: 4 out of 5.'"""
-        statements = [
-            f"{entity_text(fact.subject)}, {readable(fact.slot)}: {entity_text(fact.value)}"
-            if fact.subject is not None
-            else self._opening(readable(fact.slot)) + ("?" if fact.value == ASKED else f": {fact.value}")
-            for fact in record.facts
-        ]
-        if record.act and act_key(record.act) != DEFAULT_ACT:
-            return f"{self._opening(readable(record.act.lstrip('?')))} ({'; '.join(statements)}){self.full_stop}"
-        return " ".join(map(self.closed, statements))
+        if fact.subject is not None:
+            return self.closed(f"{entity_text(fact.subject)}, {readable(fact.slot)}: {entity_text(fact.value)}")
+        return self.closed(self._opening(readable(fact.slot)) + ("?" if fact.value == ASKED else f": {fact.value}"))
 
     def _opening(self, text: str) -> str:
         return text[:1].upper() + text[1:] if self.capitals else text

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from beamwright.checking.values import optional_words
 from beamwright.fitting import Run
 from beamwright.generator.pretrained_voice import PretrainedSpec, PretrainedVoice
 from beamwright.limits import MAX_TOKENS
 from beamwright.models.pretrained.finetuning import finetune, schedule_for
 from beamwright.models.pretrained.loading import load
 from beamwright.models.pretrained.model import LanguageModel
-from beamwright.rankers.coverage import optional_words
 from beamwright.text.learning import Pair
 from beamwright.text.schema import Schema
 

@@ -240,7 +240,7 @@ def _without_a_sentence(schema: Schema, example: Aligned, generator: random.Rand
 def _of_said_facts(schema: Schema, example: Aligned, verdict: Verdict) -> Lesson | None:
     """A lesson in records with facts missing, which a table whose cells are all filled never gives."""
     facts = tuple(fact for fact, status in verdict.facts if status != "missing")
-    if not facts or verdict.having("wrong") or verdict.added or (verdict.having("unchecked") and not schema.closed):
+    if not facts or verdict.having("wrong") or verdict.added or (verdict.having("implied") and not schema.closed):
         return None
     frame = schema.frame(Record(facts, example.frame.record.act))
     return Lesson(frame, align(schema, frame, example.text).template(), bool(verdict.having("repeated")))

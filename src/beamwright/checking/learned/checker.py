@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from beamwright.checking.learned.network import MentionNetwork
-from beamwright.checking.verdict import Status, Verdict
+from beamwright.checking.verdict import Status, Unsupported, Verdict
 from beamwright.layers import padded
+from beamwright.records import Record
 from beamwright.search import Flags, Floats, Ints, Pools
+from beamwright.text.alignment import align
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import FLAGS, Frame, Item, placeholder_kind
+from beamwright.text.schema import FLAGS, Frame, Item, Schema, placeholder_kind
 from beamwright.text.tokens import END, GLUE, Vocabulary, fold, is_placeholder
 
-STATUSES: tuple[Status, ...] = get_args(Status)
+STATUSES: tuple[Status, ...] = ("said", "repeated", "missing", "wrong", "implied")
 SAID, REPEATED, MISSING, WRONG, UNCHECKED = range(len(STATUSES))
 HEARD = 2.0  # the logit that makes a mention
 UNSURE = 2.0  # a mention fits any value, other than yes or no, whose logit is this near its best one
@@ -93,6 +95,21 @@ class FactChecker:
         return reading.verdicts([[*reading.words.encode(template), END] for template in templates])
 
 
+class LearnedChecker:
+    finalists = 1
+
+    def __init__(self, schema: Schema, facts: FactChecker) -> None:
+        self.schema, self.facts = schema, facts
+
+    def check(self, records: Sequence[Record], texts: Sequence[str]) -> list[Verdict]:
+        frames = list(map(self.schema.frame, records))
+        pairs = zip(frames, texts, strict=True)
+        return self.facts.check(frames, [align(self.schema, frame, text).template() for frame, text in pairs])
+
+    def ranker(self, frames: Sequence[Frame], words: Vocabulary | None) -> "Reading | None":
+        return Reading(self.facts, frames) if words is self.facts.words else None
+
+
 class Reading:
     """What each frame of a batch should say, in arrays. Called on pools, it is the fact ranker."""
 
@@ -164,7 +181,7 @@ class Reading:
         return [
             Verdict(
                 tuple((item.fact, STATUSES[status]) for item, status in zip(frame.items, row, strict=False)),
-                tuple(dict.fromkeys(extra)),
+                tuple(Unsupported(0, 0, one, "added") for one in dict.fromkeys(extra)),
             )
             for frame, row, extra in zip(self.frames, statuses.tolist(), added, strict=True)
         ]

@@ -1,0 +1,116 @@
+"""One attempt at each of many records: search each shape once, write the texts, and have them checked."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from beamwright.checking.protocol import Checker, SteeringChecker, score
+from beamwright.generator.memory import Memory
+from beamwright.generator.options import Options
+from beamwright.generator.planning import choose_ranker, make_plan, rows_per_record
+from beamwright.generator.result import Candidate
+from beamwright.generator.voice import Voice
+from beamwright.search import Found, Hypothesis, search
+from beamwright.text.schema import Frame
+
+if TYPE_CHECKING:
+    from beamwright.rankers.trained import TrainedRanker
+
+CHECKED_AT_ONCE = 1024
+T = TypeVar("T")
+Watcher = Callable[["Searcher", Sequence[Frame], Options, Found, list], None]
+"""Is shown each search, with its trace."""
+
+
+class Attempt(NamedTuple):
+    candidates: tuple[Candidate, ...]
+    garbled: bool
+
+    @property
+    def whole(self) -> bool:
+        """The best text is a sentence."""
+        return not (self.garbled or self.candidates[0].cut)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    voice: Voice
+    checker: Checker
+    rankers: Mapping[str, "TrainedRanker"]
+    by_shape: bool = True  # the checker judges all records of a shape alike
+    memory: Memory | None = None
+    watcher: Watcher | None = None
+
+    def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
+        """One search of one batch: the prefix tree and every candidate."""
+        voice = self.voice
+        consensus = voice.consensus(frames) if options.consensus == "learned" else None
+        ranker = choose_ranker(options, voice, self.checker, self.rankers, frames)
+        plan = make_plan(options, ranker, voice.policy(options.length_exponent), voice.max_tokens, consensus)
+        problem = voice.problem(frames, plan)
+        trace = [] if self.watcher and trace is None else trace
+        found = search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
+        if self.watcher:
+            self.watcher(self, frames, options, found, trace or [])
+        return found
+
+    def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
+        """As many frames at a time as `search` should take."""
+        size = self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)
+        return chunks(frames, max(1, min(size, self.voice.batch_records)))
+
+    def attempts(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+        if not options.greedy_first:
+            return self._attempts(frames, options)
+        greedy = options.model_copy(update={"search": "greedy", "ranker": "none", "consensus": 0})
+        attempts = self._attempts(frames, greedy)
+        flawed = [at for at, one in enumerate(attempts) if not one.whole or score(one.candidates[0].verdict) < 0]
+        for at, attempt in zip(flawed, self._attempts([frames[at] for at in flawed], options), strict=True):
+            attempts[at] = attempt
+        return attempts
+
+    def _attempts(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
+        choosy = options.ranker == "facts" and options.final and isinstance(self.checker, SteeringChecker)
+        finalists = max(options.n_best, getattr(self.checker, "finalists", 1) if choosy else 1)
+        found = self._found(frames, options, finalists)
+        candidates = self._checked(frames, [best[: options.n_best] for best in found])
+        if flawed := [at for at, own in enumerate(candidates) if choosy and own[0].verdict.faulty]:
+            others = self._checked([frames[at] for at in flawed], [found[at][options.n_best :] for at in flawed])
+            for at, more in zip(flawed, others, strict=True):
+                ranked = sorted([*candidates[at], *more], key=lambda one: (one.cut, -score(one.verdict)))
+                candidates[at] = ranked[: options.n_best]
+        garbled = self.voice.garbled([list(own[0].tokens) for own in candidates]) if candidates else []
+        return [Attempt(tuple(own), flag) for own, flag in zip(candidates, garbled, strict=True)]
+
+    def _found(self, frames: Sequence[Frame], options: Options, count: int) -> list[list[Hypothesis]]:
+        """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
+        shared = self.by_shape and not callable(options.ranker)
+        memory = self.memory if shared else None
+        shapes: list[Hashable] = [(self.voice.kind, self.voice.shape(f)) if shared else f.record for f in frames]
+        distinct = dict(zip(shapes, frames, strict=True))
+        found = {key: known for key in distinct if (known := memory and memory.recall(key, options))}
+        new = sorted((key for key in distinct if key not in found), key=lambda key: len(distinct[key].items))
+        for batch in self.batches(new, options):
+            searched = self.search([distinct[key] for key in batch], options).best(count)
+            for key, best in zip(batch, searched, strict=True):
+                found[key] = best
+                if memory:
+                    memory.keep(key, options, best)
+        return [found[key] for key in shapes]
+
+    def _checked(self, frames: Sequence[Frame], found: Sequence[list[Hypothesis]]) -> list[list[Candidate]]:
+        pairs = ((frame, one) for frame, own in zip(frames, found, strict=True) for one in own)
+        candidates: list[Candidate] = []
+        for chunk in chunks(pairs, CHECKED_AT_ONCE):
+            texts = self.voice.realise([frame for frame, _ in chunk], [one.tokens for _, one in chunk])
+            verdicts = self.checker.check([frame.record for frame, _ in chunk], texts)
+            for (_, one), text, verdict in zip(chunk, texts, verdicts, strict=True):
+                candidates.append(Candidate(text, verdict, one.score, tuple(one.tokens), one.cut))
+        remaining = iter(candidates)
+        return [list(islice(remaining, len(own))) for own in found]
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
