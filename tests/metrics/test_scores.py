@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beamwright.errors import InputError
-from beamwright.metrics import DEFAULT_METRICS, evaluate, ngrams, sentence_bleu, sentence_scores
+from beamwright.metrics import DEFAULT_METRICS, evaluate, groups, ngrams, sentence_bleu, sentence_scores
 from beamwright.metrics.tokens import mteval_tokens, treebank_tokens
 
 ALL = (*DEFAULT_METRICS, "ter")
@@ -30,10 +30,10 @@ def test_bleu_chrf_and_ter_equal_sacrebleu(corpus, copies):
 def test_working_in_small_parts_changes_nothing(corpus):
     outputs, references = zip(*corpus, strict=True)
     whole = evaluate(outputs, references)
-    parts = groups.Pools.parts
+    parts = groups.TextGroups.parts
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ngrams, "_PART", 16)
-        patch.setattr(groups.Pools, "parts", lambda self, pairs: parts(self, 2))
+        patch.setattr(groups.TextGroups, "parts", lambda self, pairs: parts(self, 2))
         assert evaluate(outputs, references) == pytest.approx(whole)
 
 

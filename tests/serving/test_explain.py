@@ -119,7 +119,7 @@ def test_the_heat_map_is_the_slot_vector_even_if_rows_were_reused(hindi, monkeyp
         context, state = voice.network.begin(voice.inputs([bags]))
         for token in shifted(torch.tensor([explanation.result.candidates[0].tokens])).T:
             state = voice.network.advance(context, torch.tensor([0]), state, token).state
-            expected.append(voice.network.slot_vector(state)[0])
+            expected.append(state[0, -len(voice.network.slot_ids) :])
     heat = explanation.searches[0].heat
     assert {str(fact) for fact, _ in heat.facts} == {"नाम[अमन]", "खाना[खीर]"}
     for (_, values), [feature] in zip(heat.facts, bags[1:], strict=True):

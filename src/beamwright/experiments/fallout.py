@@ -8,7 +8,6 @@ import numpy as np
 from beamwright.errors import InputError
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import Options
-from beamwright.generator.recurrent_voice import RecurrentVoice
 from beamwright.search import BeamStep, Flags, Tree
 from beamwright.text.alignment import align
 from beamwright.text.schema import Frame
@@ -28,7 +27,7 @@ def fallout(
 ) -> Fallout:
     """References are compared as the model would write them: lower-cased tokens, with placeholders."""
     voice = generator.voice
-    if not isinstance(voice, RecurrentVoice) or options.search not in ("beam", "steered"):
+    if voice.words is None or options.search not in ("beam", "steered"):
         raise InputError("fallout is measured on the beam search of a seq2seq or an SC-LSTM")
     wanted = [
         {(*voice.words.encode(align(voice.schema, frame, text).template()), END) for text in texts}

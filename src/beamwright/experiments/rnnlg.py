@@ -10,7 +10,6 @@ from typing import Any
 from beamwright.experiments.stages import Stages
 from beamwright.generator.folder import MANIFEST
 from beamwright.generator.generator import Generator
-from beamwright.generator.recurrent_voice import RecurrentVoice
 from beamwright.metrics.rnnlg import Protocol, Scorer, delexicalise, delexicalised_act
 from beamwright.progress import console
 from beamwright.rankers.slots import keyword_template
@@ -75,7 +74,6 @@ class Domain:
         def measure() -> dict[str, Any]:
             generator = self.model(seed)
             voice = generator.voice
-            assert isinstance(voice, RecurrentVoice)
             options = AS_PUBLISHED if search == "best-first" else OUR_SEARCHES[search]
             records = [row.record for row in self.rows[split]]
             known = list(filter(voice.schema.accepts, records))  # An act that training lacks gets no text.

@@ -20,6 +20,7 @@ from beamwright.models.recurrent import Network, RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
 from beamwright.rankers.learned_consensus import ConsensusSizes, LearnedConsensus
+from beamwright.records import Fact
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
@@ -127,6 +128,13 @@ class RecurrentVoice(Voice):
 
     def template(self, tokens: Sequence[int]) -> list[str]:
         return [self.words.entries[token] for token in tokens if token > END]
+
+    def unsaid(self, frame: Frame, tokens: Sequence[int]) -> dict[Fact, list[float]]:
+        bags = self.feature_ids(frame)
+        inputs = self.inputs([bags])
+        by_feature = self.network.unsaid(inputs, torch.tensor([tokens], device=inputs.device))
+        pairs = zip(frame.items, bags[1:], strict=True) if by_feature else ()
+        return {item.fact: by_feature[bag[0]] for item, bag in pairs if bag[0] in by_feature}
 
     def default_checker(self) -> LearnedChecker:
         return LearnedChecker(self.schema, self.checker)

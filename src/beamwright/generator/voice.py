@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 from beamwright.checking.protocol import Checker
 from beamwright.checking.values import ValueChecker
 from beamwright.errors import InputError
+from beamwright.records import Fact
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
@@ -96,6 +97,10 @@ class Voice(ABC):
     def template(self, tokens: Sequence[int]) -> list[str]:
         """The words and placeholders that the tokens stand for."""
         raise InputError("this needs a model that writes placeholders")
+
+    def unsaid(self, frame: Frame, tokens: Sequence[int]) -> dict[Fact, list[float]]:
+        """How much of each fact is still unsaid as each token is proposed, if the model keeps count."""
+        return {}
 
 
 def voice_class(kind: str) -> type[Voice]:

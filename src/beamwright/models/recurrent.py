@@ -43,6 +43,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def advance(self, context: Sequence[Tensor], sources: Tensor, state: Tensor, tokens: Tensor) -> Advance: ...
 
+    def unsaid(self, inputs: Tensor, tokens: Tensor) -> dict[int, list[float]]:
+        """For a batch of one text: how much of each feature is left at each token, if the network keeps count."""
+        return {}
+
 
 def shifted(tokens: Tensor) -> Tensor:
     """What the decoder reads while it predicts `tokens`."""

@@ -60,15 +60,20 @@ class SCLSTM(Network):
     def _unpack(self, state: Tensor) -> Sequence[Tensor]:
         return state.split([self.width, self.width, len(self.slot_ids)], 1)
 
-    def slot_vector(self, state: Tensor) -> Tensor:
-        """[rows, slots]: how much of each of `slot_ids` is still unsaid."""
-        return self._unpack(state)[2]
-
     def advance(self, context: Sequence[Tensor], sources: Tensor, state: Tensor, tokens: Tensor) -> Advance:
         before = self._unpack(state)
         hidden, cell, slots = self._cell(context[0][sources], self.words(tokens).sigmoid(), *before)
         costs = torch.stack([_gate_penalty(before[2] - slots), slots.sum(1)], 1)
         return Advance(torch.cat([hidden, cell, slots], 1), linear(hidden, self.out.weight), costs)
+
+    @torch.inference_mode()
+    def unsaid(self, inputs: Tensor, tokens: Tensor) -> dict[int, list[float]]:
+        (act,), first = self.begin(inputs)
+        states = [self._unpack(first)]
+        for word in self.words(shifted(tokens)).sigmoid().unbind(1):
+            states.append(self._cell(act, word, *states[-1]))
+        left = torch.cat([slots for _, _, slots in states[1:]])  # [time, slots]
+        return dict(zip(self.slot_ids, left.T.tolist(), strict=True))
 
     def loss(self, inputs: Tensor, tokens: Tensor) -> Tensor:
         """Per text: -log10 p, the slots lost at the first step, those left at the last, and the gate penalties."""

@@ -4,13 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from beamwright.generator.options import Options
-from beamwright.generator.recurrent_voice import RecurrentVoice
 from beamwright.generator.searching import Searcher
-from beamwright.models.recurrent import RecurrentDecoder
-from beamwright.models.sclstm import SCLSTM
 from beamwright.records import Fact, Record
 from beamwright.report.beam import Strip, own_steps, strips
 from beamwright.report.prefixes import Prefixes, Text
@@ -108,16 +103,5 @@ def _dives(prefixes: Prefixes, expansions: Sequence[tuple[int, float]]) -> list[
 
 
 def _heat(prefixes: Prefixes, words: list[str]) -> Heat | None:
-    """An SC-LSTM reads the winner again, because the search may have reused the rows that held its states."""
-    voice, frame = prefixes.voice, prefixes.frame
-    if not (isinstance(voice, RecurrentVoice) and isinstance(network := voice.network, SCLSTM) and frame.items):
-        return None
-    decoder = voice.problem([frame]).decoder
-    assert isinstance(decoder, RecurrentDecoder)
-    rows = [decoder.start(1).rows]
-    for token in prefixes.tokens(prefixes.winner)[:-1]:
-        rows.append(decoder.step(rows[-1], np.array([token]), 1).rows)
-    unsaid = network.slot_vector(decoder.states[np.concatenate(rows).tolist()])  # [words, slots]
-    by_feature = dict(zip(network.slot_ids, unsaid.T.tolist(), strict=True))
-    features = zip(frame.items, voice.feature_ids(frame)[1:], strict=True)
-    return Heat(words, [(item.fact, by_feature[bag[0]]) for item, bag in features if bag[0] in by_feature])
+    unsaid = prefixes.voice.unsaid(prefixes.frame, prefixes.tokens(prefixes.winner))
+    return Heat(words, list(unsaid.items())) if unsaid else None
