@@ -49,7 +49,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"beamwright: warning: {message}\n"
     try:
-        app()
+        app(windows_expand_args=False)  # Expanding like a shell would turn priceRange[$$$] into priceRange[$$].
     except (InputError, OSError) as error:
         print(f"beamwright: {error}", file=sys.stderr)
         sys.exit(2)

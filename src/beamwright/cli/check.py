@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, TextColumn, names
+from beamwright.cli.options import Device, Encoding, Ignore, Model, Sheet, TextColumn, names
 from beamwright.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ def check(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A table with every text's verdict.")] = None,
     ignore: Ignore = None,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     device: Device = None,
 ) -> None:
     """List the texts that miss, add, repeat or contradict facts. Exits with 1 if any is unfaithful."""
@@ -44,11 +46,13 @@ def check(
     from beamwright.training.trainer import check_training_texts
 
     if learn:
-        rows = list(_with_texts(argument_rows([records], text_column), texts))
+        rows = list(_with_texts(argument_rows([records], text_column, sheet=sheet, encoding=encoding), texts))
         checked: Iterable = zip(rows, check_training_texts(rows, names(ignore), device), strict=True)
     else:
         generator = Generator.load(model, device=device)
-        given = _with_texts(argument_rows([records], text_column, generator.slots), texts)
+        given = _with_texts(
+            argument_rows([records], text_column, generator.slots, sheet=sheet, encoding=encoding), texts
+        )
         checked = _checked(generator, given, names(ignore))
     total = unfaithful = 0
 

@@ -17,6 +17,7 @@ from beamwright.cli.evaluate import (
     chosen_metrics,
     formatted,
 )
+from beamwright.cli.options import Encoding, Sheet
 from beamwright.errors import InputError
 
 
@@ -30,6 +31,8 @@ def compare(
     ] = None,
     protocol: ProtocolOption = Protocol.E2E,
     text_column: TextColumn = None,
+    refs_sheet: Sheet = None,
+    encoding: Encoding = None,
     trials: Annotated[int, typer.Option(min=1, max=1_000_000, help="Random exchanges of outputs.")] = 10_000,
     seed: Annotated[int, typer.Option(min=0, help="For the test and the sheet.")] = 0,
     sheet: Annotated[
@@ -47,7 +50,7 @@ def compare(
     if items is not None and sheet is None:
         raise InputError("--items is the size of a sheet: add --sheet FILE")
     names = chosen_metrics(metrics, protocol, ("bleu",))
-    paired = read_paired([a, b], refs, text_column)
+    paired = read_paired([a, b], refs, text_column, sheet=refs_sheet, encoding=encoding)
     first, second = paired.systems
     if protocol is Protocol.WEBNLG:
         results = webnlg.compare_webnlg(first, second, paired.references, trials, seed)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from beamwright.cli.options import Encoding, Sheet
 from beamwright.errors import InputError
 
 
@@ -50,6 +51,8 @@ def evaluate(
     ] = None,
     protocol: ProtocolOption = Protocol.E2E,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Score outputs, one per row or per distinct record, against reference texts."""
@@ -58,7 +61,7 @@ def evaluate(
     from beamwright.progress import console
 
     names = chosen_metrics(metrics, protocol, DEFAULT_METRICS)
-    paired = read_paired([outputs], refs, text_column)
+    paired = read_paired([outputs], refs, text_column, sheet=sheet, encoding=encoding)
     seen = webnlg.seen_entries(paired.rows)
     if protocol is Protocol.WEBNLG:
         scores = webnlg.evaluate_webnlg(paired.systems[0], paired.references, seen)

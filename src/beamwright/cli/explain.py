@@ -6,7 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, Precision, TextColumn, names, with_generation_options
+from beamwright.cli.options import (
+    Device,
+    Encoding,
+    Ignore,
+    Model,
+    Precision,
+    Sheet,
+    TextColumn,
+    names,
+    with_generation_options,
+)
 from beamwright.errors import InputError
 
 
@@ -20,6 +30,8 @@ def explain(
     model: Model = None,
     ignore: Ignore = None,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     device: Device = None,
     precision: Precision = None,
     *,
@@ -35,7 +47,7 @@ def explain(
     from beamwright.report import page
 
     generator = Generator.load(model, device=device, precision=precision)
-    rows = argument_rows([record], text_column, generator.slots)
+    rows = argument_rows([record], text_column, generator.slots, sheet=sheet, encoding=encoding)
     chosen = list(islice(rows, row - 1, row) if row else islice(rows, 2))
     if len(chosen) != 1:
         cause = "it has several records: choose one with --row" if chosen else f"it has no record {row}"

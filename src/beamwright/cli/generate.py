@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, Precision, TextColumn, names, with_generation_options
+from beamwright.cli.options import (
+    Device,
+    Encoding,
+    Ignore,
+    Model,
+    Precision,
+    Sheet,
+    TextColumn,
+    names,
+    with_generation_options,
+)
 from beamwright.cli.ray_option import Ray, placed
 from beamwright.errors import InputError
 
@@ -36,6 +46,8 @@ def generate(
     ] = False,
     ignore: Ignore = None,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     prompts: Annotated[bool, typer.Option("--prompts", help="Take each line as a prompt for the model.")] = False,
     require: Annotated[
         list[str] | None, typer.Option(metavar="PHRASE", help="With --prompts: steer towards texts that hold this.")
@@ -56,8 +68,8 @@ def generate(
 
     if (require or stop) and not prompts:
         raise InputError("--require and --stop go with --prompts")
-    if prompts and (ignore or text_column or ray):
-        raise InputError("--ignore, --text-column and --ray go with records, not with --prompts")
+    if prompts and (ignore or text_column or sheet or encoding or ray):
+        raise InputError("--ignore, --text-column, --sheet, --encoding and --ray go with records, not with --prompts")
     generator = Generator.load(model, device=device, precision=precision)
     if prompts:
         from beamwright.cli.prompts import answer
@@ -74,7 +86,10 @@ def generate(
     tally = Counter[str]()
     with (
         accepted(
-            generator, argument_rows(inputs or ["-"], text_column, generator.slots), names(ignore), options
+            generator,
+            argument_rows(inputs or ["-"], text_column, generator.slots, sheet=sheet, encoding=encoding),
+            names(ignore),
+            options,
         ) as local,
         placed(local, ray, model, device=device, precision=precision) as job,
     ):

@@ -10,11 +10,16 @@ from beamwright.records import CORPORA, WRITABLE, Row, as_row, load_rows, read_r
 
 
 def argument_rows(
-    arguments: Sequence[str], text_column: str | None = None, slots: frozenset[str] = frozenset()
+    arguments: Sequence[str],
+    text_column: str | None = None,
+    slots: frozenset[str] = frozenset(),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Row]:
     for number, argument in enumerate(arguments, 1):
         if argument == "-" or os.path.exists(argument):  # noqa: PTH110 (Path.exists raises on a long record)
-            yield from read_rows(argument, text_column, slots)
+            yield from read_rows(argument, text_column, slots, sheet=sheet, encoding=encoding)
         elif argument.partition(":")[0] in CORPORA:
             yield from load_rows(argument, "test")
         elif re.fullmatch(r"[^\[(|{]*(\.\w+|/[^\])]*)", argument):

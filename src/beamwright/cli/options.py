@@ -20,6 +20,10 @@ Device = Annotated[str | None, typer.Option(metavar="NAME", help="cpu or cuda. D
 Precision = Annotated[str | None, typer.Option(metavar="fp32|bf16|int8", help="For a pretrained model.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN,...", help="Columns to leave unspoken.")]
 TextColumn = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the texts.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook that holds the table.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The encoding of a table that is not UTF-8, such as cp1252.")
+]
 
 _GENERATION: dict[str, tuple[Any, str | None, str]] = {
     "effort": (str, "fast|normal|best", "A preset for steered search; other options override it."),

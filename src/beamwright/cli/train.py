@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, TextColumn, names
+from beamwright.cli.options import Device, Encoding, Ignore, Sheet, TextColumn, names
 
 
 def train(
@@ -19,6 +19,8 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: by the size of the data.")] = None,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     slots: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN,...", help="Speak these columns and no others.")
     ] = None,
@@ -42,6 +44,8 @@ def train(
         seed=seed,
         epochs=epochs,
         text_column=text_column,
+        sheet=sheet,
+        encoding=encoding,
         slots=names(slots),
         ignore=names(ignore),
         copy=names(copy),

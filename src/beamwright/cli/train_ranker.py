@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, numbers
+from beamwright.cli.options import Device, Encoding, Ignore, Model, Sheet, TextColumn, names, numbers
 from beamwright.errors import InputError
 
 Copy = Annotated[
@@ -33,6 +33,8 @@ def train_ranker(
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: 4.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     ignore: Ignore = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a ranker of this kind, or a model in the output folder.")
@@ -46,31 +48,33 @@ def train_ranker(
     from beamwright.progress import console
 
     generator = Generator.load(model, device=device)
-    folder = destination(generator.folder, output, overwrite)
-    if (
-        kind in generator.rankers
-        and generator.folder
-        and folder.resolve() == generator.folder.resolve()
-        and not overwrite
-    ):
-        raise InputError(
-            f"{folder}: the model has a {kind} ranker; replace it with --overwrite, or save a copy with -o"
+    with destination(generator.folder, output, overwrite) as folder:
+        if (
+            kind in generator.rankers
+            and generator.folder
+            and folder.resolve() == generator.folder.resolve()
+            and not overwrite
+        ):
+            raise InputError(
+                f"{folder}: the model has a {kind} ranker; replace it with --overwrite, or save a copy with -o"
+            )
+        ranker_training.train_ranker(
+            generator,
+            data,
+            kind,
+            metric=metric,
+            loss=loss,
+            beam=beam,
+            steps=None if steps is None else numbers("--steps", steps),
+            inputs=inputs or ranker_training.INPUTS,
+            epochs=epochs or ranker_training.EPOCHS,
+            seed=seed,
+            text_column=text_column,
+            sheet=sheet,
+            encoding=encoding,
+            ignore=names(ignore),
+            device=device,
+            verbose=True,
         )
-    ranker_training.train_ranker(
-        generator,
-        data,
-        kind,
-        metric=metric,
-        loss=loss,
-        beam=beam,
-        steps=None if steps is None else numbers("--steps", steps),
-        inputs=inputs or ranker_training.INPUTS,
-        epochs=epochs or ranker_training.EPOCHS,
-        seed=seed,
-        text_column=text_column,
-        ignore=names(ignore),
-        device=device,
-        verbose=True,
-    )
-    generator.save(folder, overwrite=True)
+        generator.save(folder, overwrite=True)
     console.print(f"Saved in {folder}. Use it with: beamwright generate --model {folder} --ranker {kind}")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from beamwright.cli.options import Device, Ignore, Model, TextColumn, names, numbers
+from beamwright.cli.options import Device, Encoding, Ignore, Model, Sheet, TextColumn, names, numbers
 from beamwright.cli.train_ranker import Copy
 
 
@@ -17,6 +17,8 @@ def tune(
         str | None, typer.Option(metavar="NAME", help="Tune for a trained ranker, and make it the model's default.")
     ] = None,
     text_column: TextColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     ignore: Ignore = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model in the output folder.")] = False,
     device: Device = None,
@@ -28,16 +30,18 @@ def tune(
     from beamwright.progress import console
 
     generator = Generator.load(model, device=device)
-    folder = destination(generator.folder, output, overwrite)
-    trials = tuning.tune(
-        generator,
-        data,
-        beams=numbers("--beams", beams),
-        ranker=ranker,
-        text_column=text_column,
-        ignore=names(ignore),
-        verbose=True,
-    )
-    generator.save(folder, overwrite=True)
+    with destination(generator.folder, output, overwrite) as folder:
+        trials = tuning.tune(
+            generator,
+            data,
+            beams=numbers("--beams", beams),
+            ranker=ranker,
+            text_column=text_column,
+            sheet=sheet,
+            encoding=encoding,
+            ignore=names(ignore),
+            verbose=True,
+        )
+        generator.save(folder, overwrite=True)
     print(trials[0])
     console.print(f"Saved in {folder}")

@@ -1,7 +1,6 @@
 """Long runs in stages, each kept on disk so that a rerun takes up where the last one stopped."""
 
 import json
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -29,11 +28,15 @@ class Stages:
             console.print(f"{name}: {cost['cpu_seconds']:.1f} CPU seconds")
         return json.loads(path.read_bytes())["result"]
 
-    def costs(self) -> dict[str, tuple[float, int]]:
+    def costs(self) -> dict[str, tuple[float, int | None]]:
         """Each stored stage's CPU seconds, and the process's peak memory in megabytes by its end."""
         stored = ((path.stem, json.loads(path.read_bytes())) for path in sorted(self.folder.glob("[!.]*.json")))
         return {name: (stage["cpu_seconds"], stage["peak_megabytes"]) for name, stage in stored}
 
 
-def _peak_megabytes() -> int:
+def _peak_megabytes() -> int | None:
+    if sys.platform == "win32":  # It has no module `resource`.
+        return None
+    import resource
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)

@@ -39,6 +39,8 @@ def tune(
     beams: Sequence[int] = (2, 3, 5),
     ranker: str | None = None,
     text_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     ignore: Collection[str] = (),
     verbose: bool = False,
 ) -> list[Trial]:
@@ -52,7 +54,7 @@ def tune(
     for beam in beams:
         resolve({"beam": beam}, {})
     groups: dict[Any, tuple[Frame, list[str]]] = {}
-    for row in rows_with_texts(data, "valid", text_column):
+    for row in rows_with_texts(data, "valid", text_column, sheet=sheet, encoding=encoding):
         frame = generator.frame(row, ignore)
         groups.setdefault(frame.record, (frame, []))[1].extend(row.references)
     frames, references = zip(*random.Random(0).sample([*groups.values()], min(len(groups), MOST_RECORDS)), strict=True)

@@ -219,11 +219,15 @@ def _costs(trials: Trials) -> Iterator[str]:
         decoding = "sampling" if "-sample-" in name else f"decoding at beam {name.rsplit('-', 2)[-2:][0]:>2}"
         group = decoding if name.count("-") > 1 else name.replace("-", ", ")
         seconds[group] += round(cpu * 10)
-        megabytes[group] = max(megabytes[group], peak)
+        megabytes[group] = max(megabytes[group], peak or 0)
     yield "## Cost"
     yield _table(
         ["Stage", "CPU seconds", "Peak memory so far, MB"],
-        ([group, round(seconds[group] / 10), megabytes[group]] for group in sorted(seconds) if group != "settings"),
+        (
+            [group, round(seconds[group] / 10), megabytes[group] or ""]
+            for group in sorted(seconds)
+            if group != "settings"
+        ),
     )
 
 

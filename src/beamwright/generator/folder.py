@@ -9,18 +9,20 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from beamwright.errors import InputError
-from beamwright.files import replacing
+from beamwright.files import locked, replacing, sync
 
 FORMAT = 1
 MANIFEST = "beamwright.json"
 BUNDLED = Path(__file__).parents[1] / "bundled" / "e2e"
+_SCRATCH = ".saving-"
 _Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
@@ -80,7 +82,7 @@ def open_part(folder: Path, manifest: Manifest, name: str) -> Path:
 def write_part(folder: Path, name: str, write: Callable[[Path], None]) -> Part:
     """The part is no part of the model until a manifest that names it is committed."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder, prefix=_SCRATCH) as scratch:
         (fresh := Path(scratch) / name).mkdir()
         write(fresh)
         files = {path.name: _digest(path) for path in sorted(fresh.iterdir())}
@@ -88,7 +90,9 @@ def write_part(folder: Path, name: str, write: Callable[[Path], None]) -> Part:
         target.mkdir(exist_ok=True)
         for file in files:
             (fresh / file).chmod(target.stat().st_mode & 0o666)  # safetensors writes for the owner alone.
+            sync(fresh / file)
             (fresh / file).replace(target / file)
+        sync(target)
     return Part(folder=target.name, files=files)
 
 
@@ -111,14 +115,33 @@ def check_free(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder}: a model is already there; choose another folder, or overwrite it with --overwrite")
 
 
-def destination(source: Path | None, output: Path | None, overwrite: bool) -> Path:
-    """Where to save an addition to the model that came from `source`: in `output`, or else in its own folder."""
+@contextmanager
+def claimed(folder: Path, overwrite: bool) -> Iterator[None]:
+    """Hold a folder from the start of a training until its model is saved, so that a second one is refused."""
+    check_free(folder, overwrite)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(folder / ".lock", folder):
+            check_free(folder, overwrite)  # Another training may have ended just now.
+            for killed_save in folder.glob(f"{_SCRATCH}*"):
+                shutil.rmtree(killed_save, ignore_errors=True)
+            yield
+    finally:
+        if is_new:
+            with suppress(OSError):  # It goes only if it is still empty.
+                folder.rmdir()
+
+
+@contextmanager
+def destination(source: Path | None, output: Path | None, overwrite: bool) -> Iterator[Path]:
+    """Claim the folder for an addition to the model that came from `source`: `output`, or else its own."""
     folder = output or source
     if folder is None or folder.resolve() == BUNDLED.resolve():
         raise InputError("this model cannot be changed in place: name a folder for the new one with -o")
-    if source is None or folder.resolve() != source.resolve():
-        check_free(folder, overwrite)
-    return folder
+    in_place = source is not None and folder.resolve() == source.resolve()
+    with claimed(folder, overwrite or in_place):
+        yield folder
 
 
 def _digest(path: Path) -> str:

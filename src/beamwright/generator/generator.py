@@ -80,14 +80,22 @@ class Generator:
         """One result per record, in order.
 
         `records` holds dicts, MR strings or Records, or is a data frame or a file's Path. `ignore` names columns to
-        leave unspoken. The other options are those of `Options`.
+        leave unspoken, and `sheet` and `encoding` say how to read a file. The other options are those of `Options`.
         """
         return list(self.stream(records, ignore=ignore, **options))
 
-    def stream(self, records: Any, *, ignore: Collection[str] = (), **options: Any) -> Iterator[Result]:
+    def stream(
+        self,
+        records: Any,
+        *,
+        ignore: Collection[str] = (),
+        sheet: str | None = None,
+        encoding: str | None = None,
+        **options: Any,
+    ) -> Iterator[Result]:
         """`generate`, lazily and in constant memory."""
         settings = self.options(**options)
-        rows = as_rows(records, slots=self.slots)
+        rows = as_rows(records, slots=self.slots, sheet=sheet, encoding=encoding)
         if settings.keywords:
             first = list(islice(rows, 500))
             spoken = [replace(row, record=self.frame(row, ignore).record) for row in first]
@@ -102,11 +110,14 @@ class Generator:
         texts: Iterable[str],
         *,
         ignore: Collection[str] = (),
+        sheet: str | None = None,
+        encoding: str | None = None,
         checker: str | Checker | None = None,
         allow_missing: bool = False,
     ) -> list[Verdict]:
         """The fact check of anyone's texts, one for each record. With `allow_missing`, facts may go unsaid."""
-        rows, texts = list(as_rows(records, slots=self.slots)), [texts] if isinstance(texts, str) else list(texts)
+        rows = list(as_rows(records, slots=self.slots, sheet=sheet, encoding=encoding))
+        texts = [texts] if isinstance(texts, str) else list(texts)
         if len(rows) != len(texts):
             raise InputError(f"there are {len(rows)} records but {len(texts)} texts")
         for row, text in zip(rows, texts, strict=True):

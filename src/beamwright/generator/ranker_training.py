@@ -50,6 +50,8 @@ def train_ranker(
     epochs: int = EPOCHS,
     seed: int = 0,
     text_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     ignore: Collection[str] = (),
     device: str | None = None,
     verbose: bool = False,
@@ -74,15 +76,21 @@ def train_ranker(
     if len(names := metric_names(metric)) > 1:
         raise InputError("a ranker learns from one metric")
     run = Run(seed, device or default_device(), verbose=verbose)
-    rows = rows_with_texts(data, "train", text_column)
+    rows = rows_with_texts(data, "train", text_column, sheet=sheet, encoding=encoding)
     labelled = label_pools(generator, rows, run, names[0], beam, steps, inputs, ignore)
     generator.rankers[kind] = fit_ranker(kind, labelled, run, epochs, loss or "rmae")
     return generator.rankers[kind]
 
 
-def rows_with_texts(data: Any, split: str, text_column: str | None = None) -> list[Row]:
+def rows_with_texts(
+    data: Any, split: str, text_column: str | None = None, *, sheet: str | None = None, encoding: str | None = None
+) -> list[Row]:
     named = isinstance(data, str | os.PathLike)
-    rows = load_rows(data, split, text_column) if named else as_rows(data, text_column=text_column)
+    rows = (
+        load_rows(data, split, text_column, sheet=sheet, encoding=encoding)
+        if named
+        else as_rows(data, text_column=text_column)
+    )
     if kept := [row for row in rows if row.references]:
         return kept
     raise InputError(

@@ -14,7 +14,7 @@ from beamwright.records.cells import cell_text, plain
 from beamwright.records.read import path_items
 from beamwright.records.rows import RECORD_NAMES
 from beamwright.records.table import has_known_name
-from beamwright.records.textfile import open_text, pieces
+from beamwright.records.textfile import format_suffix, open_text, pieces
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".xml")
 _OUTPUT_COLUMNS = ("generated_text", "text", "output", "prediction", "hypothesis")  # The first that is there counts.
@@ -32,9 +32,16 @@ class Paired:
         return [row.references for row in self.rows]
 
 
-def read_paired(outputs: Sequence[Path], references: Sequence[str], text_column: str | None = None) -> Paired:
+def read_paired(
+    outputs: Sequence[Path],
+    references: Sequence[str],
+    text_column: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Paired:
     """Read systems' outputs, each given per row of the references or per distinct record, and pair them up."""
-    rows = _reference_rows(references, text_column)
+    rows = _reference_rows(references, text_column, sheet, encoding)
     if not rows[0].record.facts and rows[0].record.act is None:  # Bare texts, with no records to group by.
         distinct = rows
     else:
@@ -61,46 +68,50 @@ def read_paired(outputs: Sequence[Path], references: Sequence[str], text_column:
     return Paired(systems, [distinct[n] for n in owners])
 
 
-def _is_table(path: Path) -> bool:
-    if path.suffix.lower() in _TABLE_SUFFIXES or path.is_dir():
+def _is_table(path: Path, encoding: str | None = None) -> bool:
+    if format_suffix(path) in _TABLE_SUFFIXES or path.is_dir():
         return True
     if not path.is_file():  # A pipe can be read only once.
         return False
-    with open_text(path) as text:  # Excel saves its tab-separated tables as .txt.
+    with open_text(path, encoding) as text:  # Excel saves its tab-separated tables as .txt.
         cells = next(pieces(text, str(path)), "").split("\t")
     return len(cells) > 1 and has_known_name(cells)
 
 
-def _text_lines(path: Path) -> list[str]:
-    with open_text(None if str(path) == "-" else path) as text:
+def _text_lines(path: Path, encoding: str | None = None) -> list[str]:
+    with open_text(None if str(path) == "-" else path, encoding) as text:
         content = "".join(pieces(text, str(path)))
     lines = re.split(r"\r{0,2}\n|\r", content)
     return [line.replace("\\n", "\n") for line in (lines if lines[-1] else lines[:-1])]
 
 
-def _holds_records(source: str) -> bool:
+def _holds_records(source: str, encoding: str | None) -> bool:
     path = Path(source)
     names_a_corpus = source != "-" and not path.suffix and not path.exists()
-    return names_a_corpus or _is_table(path)
+    return names_a_corpus or _is_table(path, encoding)
 
 
-def _reference_rows(sources: Sequence[str], text_column: str | None) -> list[Row]:
-    has_records = list(map(_holds_records, sources))
+def _reference_rows(
+    sources: Sequence[str], text_column: str | None, sheet: str | None, encoding: str | None
+) -> list[Row]:
+    has_records = [_holds_records(source, encoding) for source in sources]
     if all(has_records):
-        rows = [row for source in sources for row in load_rows(source, "test", text_column)]
+        rows = [
+            row for source in sources for row in load_rows(source, "test", text_column, sheet=sheet, encoding=encoding)
+        ]
     elif any(has_records):
         raise InputError("give the references either as tables or as plain text files, not some of each")
     elif text_column is not None:
         raise InputError(f"{sources[0]} is plain text, which has no column {text_column!r}")
     else:
-        rows = _plain_rows([Path(source) for source in sources])
+        rows = _plain_rows([Path(source) for source in sources], encoding)
     if not rows:
         raise InputError(f"{sources[0]}: there are no references")
     return rows
 
 
-def _plain_rows(paths: Sequence[Path]) -> list[Row]:
-    files = [_text_lines(path) for path in paths]
+def _plain_rows(paths: Sequence[Path], encoding: str | None) -> list[Row]:
+    files = [_text_lines(path, encoding) for path in paths]
     for path, lines in zip(paths, files, strict=True):
         if len(lines) != len(files[0]):
             raise InputError(f"{path} has {len(lines):,} lines but {paths[0]} has {len(files[0]):,}")

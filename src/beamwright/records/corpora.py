@@ -39,14 +39,21 @@ _PUBLISHED = {
 _WEBNLG_UNSEEN = frozenset({"Artist", "Athlete", "CelestialBody", "MeanOfTransportation", "Politician"})
 
 
-def load_rows(source: str | Path, split: str = "train", text_column: str | None = None) -> list[Row]:
+def load_rows(
+    source: str | Path,
+    split: str = "train",
+    text_column: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> list[Row]:
     """The rows of a path, or of a corpus named as `e2e` or `e2e:test`. A user's own data of that name comes first."""
     name, _, named_split = str(source).partition(":")
     if name in CORPORA and not Path(source).is_file() and not any(Path(source).rglob("*.xml")):
         return corpus_rows(name, named_split or split, text_column)
     if str(source) != "-" and not Path(source).suffix and not os.path.exists(source):  # noqa: PTH110 (never raises)
         raise InputError(f"{source} is neither a file nor a corpus ({', '.join(CORPORA)})")
-    return list(read_rows(source, text_column))
+    return list(read_rows(source, text_column, sheet=sheet, encoding=encoding))
 
 
 def corpus_rows(name: str, split: str, text_column: str | None = None) -> list[Row]:

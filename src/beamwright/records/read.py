@@ -32,12 +32,21 @@ _RECORD_START = re.compile(
 )
 
 
-def read_rows(path: str | Path, text_column: str | None = None, slots: frozenset[str] = frozenset()) -> Iterator[Row]:
+def read_rows(
+    path: str | Path,
+    text_column: str | None = None,
+    slots: frozenset[str] = frozenset(),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Row]:
     """Stream the rows of a file, of a folder of WebNLG XML, or of standard input for "-"."""
     name = STANDARD_INPUT if str(path) == "-" else str(path)
     row = None
     try:
-        for place, item in _text_items(None, name) if str(path) == "-" else path_items(Path(path)):
+        for place, item in (
+            _text_items(None, name, encoding) if str(path) == "-" else path_items(Path(path), sheet, encoding)
+        ):
             yield (row := as_row(item, place, text_column, slots))
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from None
@@ -45,10 +54,17 @@ def read_rows(path: str | Path, text_column: str | None = None, slots: frozenset
         raise InputError(f"{name} has no records")
 
 
-def as_rows(items: Any, text_column: str | None = None, slots: frozenset[str] = frozenset()) -> Iterator[Row]:
+def as_rows(
+    items: Any,
+    text_column: str | None = None,
+    slots: frozenset[str] = frozenset(),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Row]:
     """Stream rows from what `as_row` takes, an iterable of that, a path, or a pandas or polars data frame."""
     if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):  # noqa: PTH113 (never raises)
-        return read_rows(os.fspath(items), text_column, slots)
+        return read_rows(os.fspath(items), text_column, slots, sheet=sheet, encoding=encoding)
     if hasattr(items, "itertuples"):
         items = _pandas_rows(items)
     elif hasattr(items, "iter_rows"):
@@ -58,7 +74,7 @@ def as_rows(items: Any, text_column: str | None = None, slots: frozenset[str] = 
     return (as_row(item, f"record {number}", text_column, slots) for number, item in enumerate(items, 1))
 
 
-def path_items(path: Path) -> Items:
+def path_items(path: Path, sheet: str | None = None, encoding: str | None = None) -> Items:
     suffix = path.suffix.lower()
     if path.is_dir():
         files = distinct_xml_files(path)
@@ -68,18 +84,18 @@ def path_items(path: Path) -> Items:
     if suffix == ".xml":
         return xml_entries(path)
     if suffix in (".xlsx", ".xlsm"):
-        return table_items(workbook_lines(path), str(path), fixed_width=False)
+        return table_items(workbook_lines(path, sheet), str(path), fixed_width=False)
     if suffix == ".parquet":
         return _parquet_items(path)
     if suffix in _UNREAD_SUFFIXES:
         raise InputError(f"{path}: {suffix} files are not read: save the table as .xlsx or .csv")
-    return _text_items(path, str(path))
+    return _text_items(path, str(path), encoding)
 
 
-def _text_items(path: Path | None, name: str) -> Items:
+def _text_items(path: Path | None, name: str, encoding: str | None) -> Items:
     """The suffix says which format the text has. Where it doesn't, the first line does."""
     suffix = path.suffix.lower() if path else ""
-    with open_text(path) as text:
+    with open_text(path, encoding) as text:
         parts = pieces(text, name)
         blank, first = 0, next(parts, "")
         while first.isspace():

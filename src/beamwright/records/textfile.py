@@ -14,13 +14,18 @@ from beamwright.limits import MAX_LINE_CHARACTERS
 STANDARD_INPUT = "standard input"
 
 
+def format_suffix(path: Path) -> str:
+    """The suffix that names the file's format: .csv for both data.CSV and data.csv.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 @contextmanager
-def open_text(path: Path | None) -> Iterator[IO[str]]:
+def open_text(path: Path | None, encoding: str | None = None) -> Iterator[IO[str]]:
     """A file, or standard input for None, in UTF-8 or in the Unicode form that its byte-order mark names."""
     binary: Any = path.open("rb") if path else sys.stdin.buffer
     if not hasattr(binary, "peek"):  # A host program may have put bytes in memory in standard input's place.
         binary = io.BufferedReader(binary)
-    text = io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4]), newline="")
+    text = io.TextIOWrapper(binary, encoding or json.detect_encoding(binary.peek(4)[:4]), newline="")
     try:
         yield text
     finally:

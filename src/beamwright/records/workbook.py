@@ -18,7 +18,7 @@ from beamwright.records.table import SAMPLE_ROWS, Line, find_header, has_known_n
 _SHEET_ROWS = 1_048_576
 
 
-def workbook_lines(path: Path) -> Iterator[Line]:
+def workbook_lines(path: Path, title: str | None) -> Iterator[Line]:
     """The rows of the sheet that holds the table."""
     openpyxl = import_extra("openpyxl", "xlsx")
     try:
@@ -32,7 +32,8 @@ def workbook_lines(path: Path) -> Iterator[Line]:
                     book = openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
                 return books.enter_context(closing(book))
 
-            sheet = _table_sheet(load(results=False), path)
+            book = load(results=False)
+            sheet = book[title] if title else _table_sheet(book, path)
             results: Iterator[Any] | None = None
             for number, cells in enumerate(_rows(sheet), 1):
                 # A formula's stored result needs a second reading of the sheet, which starts at the first formula.

@@ -32,13 +32,7 @@ def write_rows(path: str | Path, rows: Rows) -> None:
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise InputError(f"cannot write {path}: its name must end in one of {', '.join(_WRITERS)}")
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
     with replacing(path) as scratch:
-        try:
-            scratch.touch()
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
         writer(scratch, ({str(name): _portable(cell) for name, cell in row.items()} for row in rows))
 
 

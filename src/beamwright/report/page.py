@@ -47,9 +47,17 @@ class Explanation:
         return templates.get_template("notebook.html").render(page=self.html)
 
 
-def explain(generator: Generator, record: Any, *, ignore: Collection[str] = (), **options: Any) -> Explanation:
+def explain(
+    generator: Generator,
+    record: Any,
+    *,
+    ignore: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> Explanation:
     """Why `generator.generate([record], ...)` gives the text that it does."""
-    rows = list(islice(as_rows(record, slots=generator.slots), 2))
+    rows = list(islice(as_rows(record, slots=generator.slots, sheet=sheet, encoding=encoding), 2))
     if len(rows) != 1:
         raise InputError("explain takes one record")
     return explain_frame(generator, generator.frame(rows[0], ignore), generator.options(**options))

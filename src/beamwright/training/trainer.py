@@ -6,13 +6,14 @@ import random
 import shutil
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
 from beamwright.fitting import Run, default_device
-from beamwright.generator.folder import check_free
+from beamwright.generator.folder import claimed
 from beamwright.generator.generator import Generator
 from beamwright.generator.recurrent_voice import ARCHITECTURES
 from beamwright.limits import MAX_TEXT_CHARACTERS
@@ -41,6 +42,8 @@ def train(
     seed: int = 0,
     epochs: int | None = None,
     text_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     slots: Collection[str] = (),
     ignore: Collection[str] = (),
     copy: Collection[str] = (),
@@ -60,38 +63,41 @@ def train(
         raise InputError(f"unknown architecture '{arch}'; there are: {', '.join(ARCHITECTURES)}")
     if base and arch != "seq2seq":
         raise InputError("a base model has its own architecture: give --base or --arch, not both")
-    if output is not None:
-        check_free(Path(output), overwrite)
-    rows, valid_rows = _rows(data, valid, text_column)
-    pairs, valid_pairs = _pairs(rows), _pairs(valid_rows)
-    schema = learn_schema(pairs, slots, ignore, copy)
-    # A column that training left empty, or that only validation has, is known and unspoken.
-    empty = [name for name in rows[0].columns if all(row.columns.get(name) in (None, "") for row in rows)]
-    others = [*empty, *filter(None, [text_column]), *(fact.slot for record, _ in valid_pairs for fact in record.facts)]
-    for name in others if schema.closed else ():
-        schema.slots.setdefault(slot_key(name), Slot(name, "unspoken", 0.0))
-    for row in rows:
-        schema.frame(row.record, row.place)
-    valid_pairs = [pair for pair in valid_pairs if schema.accepts(pair[0])]
+    with nullcontext() if output is None else claimed(Path(output), overwrite):
+        rows, valid_rows = _rows(data, valid, text_column, sheet, encoding)
+        pairs, valid_pairs = _pairs(rows), _pairs(valid_rows)
+        schema = learn_schema(pairs, slots, ignore, copy)
+        # A column that training left empty, or that only validation has, is known and unspoken.
+        empty = [name for name in rows[0].columns if all(row.columns.get(name) in (None, "") for row in rows)]
+        others = [
+            *empty,
+            *filter(None, [text_column]),
+            *(fact.slot for record, _ in valid_pairs for fact in record.facts),
+        ]
+        for name in others if schema.closed else ():
+            schema.slots.setdefault(slot_key(name), Slot(name, "unspoken", 0.0))
+        for row in rows:
+            schema.frame(row.record, row.place)
+        valid_pairs = [pair for pair in valid_pairs if schema.accepts(pair[0])]
 
-    settings = (pairs, valid_pairs, base or arch, seed, epochs, [*slots], [*ignore], [*copy], recipe)
-    checkpoints = None if output is None else Path(output) / ".training" / _fingerprint(settings)
-    run = Run(seed, device or default_device(), checkpoints, verbose)
-    if base:
-        from beamwright.training.pretrained import train_pretrained  # transformers is an extra
+        settings = (pairs, valid_pairs, base or arch, seed, epochs, [*slots], [*ignore], [*copy], recipe)
+        checkpoints = None if output is None else Path(output) / ".training" / _fingerprint(settings)
+        run = Run(seed, device or default_device(), checkpoints, verbose)
+        if base:
+            from beamwright.training.pretrained import train_pretrained  # transformers is an extra
 
-        voice = train_pretrained(schema, pairs, valid_pairs, run, base, epochs, **recipe)
-        generator = Generator(voice, voice.defaults)
-    else:
-        pairs = _thinned(schema, pairs)
-        recurrent = train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe)
-        generator, validation = Generator(recurrent), Validation(valid_pairs)
-        if arch == "seq2seq" and schema.closed and recipe.get("vary", True):
-            self_train(recurrent, pairs, validation, run)
-        generator.defaults = validation.defaults(generator)
-    if output is not None:
-        generator.save(output, overwrite=True)
-        shutil.rmtree(Path(output) / ".training", ignore_errors=True)
+            voice = train_pretrained(schema, pairs, valid_pairs, run, base, epochs, **recipe)
+            generator = Generator(voice, voice.defaults)
+        else:
+            pairs = _thinned(schema, pairs)
+            recurrent = train_recurrent(schema, pairs, valid_pairs, run, arch, epochs, **recipe)
+            generator, validation = Generator(recurrent), Validation(valid_pairs)
+            if arch == "seq2seq" and schema.closed and recipe.get("vary", True):
+                self_train(recurrent, pairs, validation, run)
+            generator.defaults = validation.defaults(generator)
+        if output is not None:
+            generator.save(output, overwrite=True)
+            shutil.rmtree(Path(output) / ".training", ignore_errors=True)
     if verbose:
         console.print(summary(generator, len(pairs), valid_pairs))
     return generator
@@ -131,12 +137,18 @@ def summary(generator: Generator, texts: int, valid_pairs: Sequence[Pair]) -> st
     return "\n".join(lines)
 
 
-def _rows(data: Any, valid: Any, text_column: str | None) -> tuple[list[Row], list[Row]]:
+def _rows(
+    data: Any, valid: Any, text_column: str | None, sheet: str | None, encoding: str | None
+) -> tuple[list[Row], list[Row]]:
     """The rows that have texts, for training and for validation. No record is in both unless the user puts it there."""
 
     def read(source: Any, split: str) -> list[Row]:
         named = isinstance(source, str | os.PathLike)
-        rows = load_rows(source, split, text_column) if named else list(as_rows(source, text_column=text_column))
+        rows = (
+            load_rows(source, split, text_column, sheet=sheet, encoding=encoding)
+            if named
+            else list(as_rows(source, text_column=text_column))
+        )
         rows = [row for row in rows if row.references]
         if len(rows) < (FEWEST_TEXTS if split == "train" else 1):
             raise InputError(
