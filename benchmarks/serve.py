@@ -1,4 +1,4 @@
-"""The server against the library: throughput with 32 clients, one client's latency, and a long run. Linux only.
+"""The server against the library: throughput with 32 clients, latency alone and under load, and a long run. Linux only.
 
     python benchmarks/serve.py [--records N] [--rounds N] [--singles N] [--requests N]
 
@@ -15,15 +15,19 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
+import httpx
 import torch
 from e2e_quality import drawn_records
 
 from beamwright import Generator
+from beamwright.generator.searching import chunks
+from beamwright.limits import MAX_FACTS, MAX_TEXT_CHARACTERS
 from beamwright.records import as_row, corpus_rows, group_references
 
 CLIENTS = 32
@@ -97,9 +101,13 @@ def throughput(generator, server, records):
     results, own_wall, own_cpu = timed(lambda: generator.generate(records), time.process_time)
     (texts, _), wall, cpu = timed(lambda: server.ask(records, CLIENTS), server.cpu_seconds)
     same = sum(text == result.text for text, result in zip(texts, results, strict=True))
+    _, _, small_cpu = timed(
+        lambda: [generator.generate(batch) for batch in chunks(records, CLIENTS)], time.process_time
+    )
     print(
         f"library {len(records) / own_wall:.0f} records/s, {CLIENTS} clients {len(records) / wall:.0f}: "
-        f"{own_wall / wall:.0%} (by CPU time {own_cpu / cpu:.0%}); {same} of {len(records)} texts equal"
+        f"{own_wall / wall:.0%} (by CPU time {own_cpu / cpu:.0%}; the library itself in calls of {CLIENTS}: "
+        f"{own_cpu / small_cpu:.0%}); {same} of {len(records)} texts equal"
     )
 
 
@@ -109,6 +117,39 @@ def latency(generator, server, records):
     for name, times in ("library", [wall for wall, _ in own]), ("one client", seconds):
         print(f"{name}: median {1000 * median(times):.1f} ms, 95% within {1000 * quantiles(times, n=20)[-1]:.1f} ms")
     print(f"the server's extra CPU time: {1000 * (cpu - sum(cpu for _, cpu in own)) / len(records):.1f} ms a request")
+
+
+def worst_requests():
+    """Requests at the limits, each dear in its own way."""
+    draw = random.Random(0)
+
+    def record(facts, words):
+        values = (" ".join(f"v{draw.randrange(1000)}" for _ in range(words)) for _ in range(facts))
+        return ", ".join(f"{draw.choice(['near', 'food', 'area', 'eatType'])}[{value}]" for value in values)
+
+    longest = [(unit * MAX_TEXT_CHARACTERS)[:MAX_TEXT_CHARACTERS] for unit in ("a. ", "a ", "v1 pub, not cheap. ")]
+    return {
+        "/check, longest texts": {"records": [record(MAX_FACTS, 1) for _ in range(87)], "texts": longest * 29},
+        "/generate, most facts": {"records": [record(MAX_FACTS, 1) for _ in range(700)]},
+        "/generate, longest values": {"records": [record(MAX_FACTS, 200) for _ in range(9)]},
+        "/explain, longest values": {"record": record(MAX_FACTS, 200)},
+    }
+
+
+def under_load(server, records):
+    with ThreadPoolExecutor(1) as pool:
+        for name, body in worst_requests().items():
+            url, cpu, waits = f"http://127.0.0.1:{server.port}{name.partition(',')[0]}", server.cpu_seconds(), []
+            large = pool.submit(httpx.post, url, json=body, timeout=300, trust_env=False)
+            while not large.done():
+                waits.append(timed(lambda: server.ask([next(records)], 1), server.cpu_seconds)[1:])
+                time.sleep(0.1)
+            large.result().raise_for_status()
+            wall, own = map(max, zip(*waits, strict=True))
+            print(
+                f"{name}: {server.cpu_seconds() - cpu:.1f} CPU s, {server.megabytes():.0f} MB; "
+                f"the slowest of {len(waits)} small requests took {wall:.2f} s ({own:.2f} s of the server's CPU)"
+            )
 
 
 def long_run(server, count):
@@ -139,7 +180,8 @@ def main():
         server.ask(first, CLIENTS)
         for _ in range(args.rounds):
             throughput(generator, server, list(islice(records, args.records)))
-        latency(generator, server, list(records))
+        latency(generator, server, singles := list(records))
+        under_load(server, cycle(singles))
     if args.requests:
         with serving(*LONG_RUN) as server:
             long_run(server, args.requests)

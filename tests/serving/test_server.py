@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -15,9 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beamwright import Generator, InputError
-from beamwright.limits import MAX_REQUEST_BYTES, MAX_REQUEST_RECORDS
+from beamwright.checking.verdict import Verdict
+from beamwright.generator.result import Candidate, Result
+from beamwright.limits import MAX_FACTS, MAX_REQUEST_BYTES, MAX_REQUEST_RECORDS, MAX_TEXT_CHARACTERS
 from beamwright.serve import app as routes
-from beamwright.serve.batching import BATCH_COST, Batcher
+from beamwright.serve import running, service
+from beamwright.serve.batching import LARGEST_TURN, SMALLEST_TURN, Batcher
 from beamwright.serve.messages import GenerateAnswer
 from beamwright.serve.running import listen
 
@@ -91,6 +95,24 @@ def test_check(client):
     assert (good["faithful"], good["fact_check"]) == (True, "ok")
     assert not bad["faithful"]
     assert {"slot": "near", "value": "Zizzi", "subject": None, "status": "missing"} in bad["facts"]
+
+
+def test_check_may_allow_missing_facts(client):
+    body = {"records": ["name[Aromi], eatType[pub], near[Zizzi]"], "texts": ["Aromi is a pub."]}
+    for allowed in (False, True):
+        [result] = client.post("/check", json=body | {"allow_missing": allowed}).json()["results"]
+        assert result["faithful"] == allowed
+
+
+def test_check_gives_the_librarys_unsupported_spans(client, generator):
+    record, text = "name[😀 Aromi], eatType[pub]", "😀 Aromi is a pub that serves Italian food."
+    [result] = client.post("/check", json={"records": [record], "texts": [text]}).json()["results"]
+    assert result["unsupported"] == [span.as_json() for span in generator.check([record], [text])[0].unsupported] != []
+
+
+def test_a_refusal_names_the_slot_at_fault(client):
+    assert client.post("/explain", json={"record": {"name": "A", "near": "x" * 2000}}).json()["slot"] == "near"
+    assert client.post("/explain", json={"record": "greet(name=A)"}).json()["slot"] is None
 
 
 def test_a_string_is_never_taken_for_a_file(client, tmp_path):
@@ -173,7 +195,7 @@ def test_a_record_that_fails_in_a_batch_fails_alone(generator, serving):
 
 
 def test_a_full_queue_refuses_and_recovers(generator, serving, monkeypatch):
-    monkeypatch.setattr(routes, "MAX_QUEUED_RECORDS", 2)
+    monkeypatch.setattr(service, "MAX_QUEUED_RECORDS", 2)
     with queued(generator, serving, ["A", "B"]) as (held, client, answers, _):
         refused = client.post("/generate", json={"records": ["name[C]"]})
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
@@ -190,19 +212,92 @@ def test_shutdown_finishes_accepted_work(generator, serving):
         assert [answer.result().status_code for answer in answers] == [200] * 3
 
 
-def test_a_small_request_does_not_wait_for_all_of_a_large_one():
-    batches = []
+def sent(url, path, body, length=None):
+    """A connection on which a request has been written."""
+    connection = socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=10)
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    connection.sendall(f"{head}Content-Length: {length or len(body)}\r\n\r\n{body}".encode())
+    return connection
+
+
+def test_a_client_that_has_left_costs_nothing_more(generator, serving):
+    with queued(generator, serving, ["A"]) as (held, client, _, server):
+        connections = len(server.server_state.connections)
+        with sent(client.base_url, "/generate", json.dumps({"records": ["name[B]"] * 500})):
+            wait_until(lambda: client.get("/health").json()["queued"] == 501)
+        wait_until(lambda: len(server.server_state.connections) == connections)
+        held.gate.set()
+        wait_until(lambda: client.get("/health").json()["queued"] == 0)
+    assert held.sizes == [1]
+
+
+def test_a_stalled_upload_is_refused_at_its_deadline(generator, serving, monkeypatch):
+    monkeypatch.setattr(running, "MAX_UPLOAD_SECONDS", 0.1)
+    with serving(routes.create_app(generator)) as (url, _), sent(url, "/generate", "{", 100) as connection:
+        assert connection.recv(12) == b"HTTP/1.1 408"
+
+
+def test_a_stalled_upload_does_not_hold_up_shutdown(generator, serving):
+    with serving(routes.create_app(generator)) as (url, server), sent(url, "/generate", "{", 100) as connection:
+        wait_until(lambda: server.server_state.tasks)
+        server.should_exit = True
+        assert connection.recv(12) == b"HTTP/1.1 408"
+
+
+class Turns(Held):
+    """Notes the records of each call, and does no work on them."""
+
+    def speak(self, frames, options, memory):
+        return [Result((Candidate("", verdict),)) for verdict in self.judge(frames, [""] * len(frames))]
+
+    def judge(self, frames, texts, checker=None):
+        self.sizes.append([len(str(frame.record)) + len(text) for frame, text in zip(frames, texts, strict=True)])
+        self.gate.wait(30)
+        return [Verdict()] * len(frames)
+
+
+_MOST_FACTS = ", ".join(f"near[{number}]" for number in range(MAX_FACTS))
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/check", {"records": ["name[Aromi]"] * 99, "texts": ["a." * (MAX_TEXT_CHARACTERS // 2)] * 99}),
+        ("/generate", {"records": [_MOST_FACTS] * 100}),
+        ("/generate", {"records": [f"name[{'x' * 900}]"] * MAX_REQUEST_RECORDS}),
+    ],
+)
+def test_the_worst_legal_request_holds_up_a_small_one_for_one_short_turn(generator, serving, path, body):
+    held = Turns(generator)
+    with (
+        serving(routes.create_app(held)) as (url, _),
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        large = pool.submit(client.post, path, json=body)
+        wait_until(lambda: held.sizes)
+        small = pool.submit(client.post, "/generate", json={"records": ["name[B]"]})
+        wait_until(lambda: client.get("/health").json()["queued"] == len(body["records"]) + 1)
+        held.gate.set()
+        assert small.result().status_code == large.result().status_code == 200
+    assert held.sizes[1][0] == len("name[B]")
+    assert max(map(sum, held.sizes)) <= LARGEST_TURN
+
+
+@pytest.mark.parametrize(("turn_seconds", "largest"), [(1e-9, SMALLEST_TURN), (1e9, LARGEST_TURN)])
+def test_turns_are_small_for_a_slow_model_and_large_for_a_quick_one(monkeypatch, turn_seconds, largest):
+    monkeypatch.setattr("beamwright.serve.batching.TURN_SECONDS", turn_seconds)
+    turns = []
 
     def doubled(items):
-        batches.append(items)
+        turns.append(1000 * len(items))
         return [2 * item for item in items]
 
-    async def both():
-        batcher = Batcher(10)
-        return await asyncio.gather(batcher.map(doubled, [1, 2, 3], [BATCH_COST] * 3), batcher.map(doubled, [9], [1]))
+    async def stays():
+        return False
 
-    assert asyncio.run(both()) == [[2, 4, 6], [18]]
-    assert 9 in batches[1]
+    assert asyncio.run(Batcher(1).map(doubled, range(50), [1000] * 50, stays)) == list(range(0, 100, 2))
+    assert (turns[0], max(turns)) == (SMALLEST_TURN, largest)
 
 
 def test_options_that_cannot_work_fail_at_the_start(generator):

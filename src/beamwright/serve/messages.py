@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from beamwright.checking.verdict import Status, Verdict
+from beamwright.checking.verdict import Kind, Status, Verdict
 from beamwright.generator.result import Result, Way
 from beamwright.limits import MAX_REQUEST_RECORDS, MAX_TEXT_CHARACTERS
 
@@ -28,6 +28,7 @@ class GenerateRequest(_Request):
 
 class CheckRequest(GenerateRequest):
     texts: Annotated[list[Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]], _FEW]
+    allow_missing: bool = Field(default=False, description="Let the texts leave facts unsaid, as summaries do.")
 
 
 class ExplainRequest(_Request):
@@ -41,12 +42,22 @@ class FactStatus(BaseModel):
     status: Status
 
 
+class Span(BaseModel):
+    """Offsets count Unicode code points, as Python does, and not UTF-16 units."""
+
+    start: int
+    end: int
+    text: str
+    kind: Kind
+
+
 class Checked(BaseModel):
     text: str
     faithful: bool
     fact_check: str = Field(description="'ok', or the findings in one line.")
     facts: list[FactStatus]
     added: list[str] = Field(description="What the text says beyond the record.")
+    unsupported: list[Span] = Field(description="The words that the record does not support.")
 
 
 class Generated(Checked):
@@ -74,6 +85,7 @@ class Health(BaseModel):
 
 class Refusal(BaseModel):
     detail: str
+    slot: str | None = Field(default=None, description="The slot at fault, where there is one.")
 
 
 def checked(text: str, verdict: Verdict) -> Checked:
@@ -86,4 +98,4 @@ def generated(result: Result) -> Generated:
 
 def _findings(verdict: Verdict) -> dict[str, Any]:
     facts = [FactStatus(slot=f.slot, value=f.value, subject=f.subject, status=status) for f, status in verdict.facts]
-    return {"facts": facts, "added": verdict.added}
+    return {"facts": facts, "added": verdict.added, "unsupported": [span.as_json() for span in verdict.unsupported]}

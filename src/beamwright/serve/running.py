@@ -1,14 +1,21 @@
 """The application on a port."""
 
+import asyncio
 import ipaddress
 import socket
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 import uvicorn
+from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from beamwright.errors import InputError
+from beamwright.limits import MAX_SHUTDOWN_SECONDS, MAX_UPLOAD_SECONDS
+
+POLL_SECONDS = 0.5  # how often a stalled upload looks whether its time is up
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,7 +39,39 @@ def server(app: ASGIApp, listener: socket.socket, names: Collection[str] = ()) -
     """
     if names or ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         app = TrustedHostMiddleware(app, ["localhost", "127.0.0.1", _host(listener), *names], www_redirect=False)
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none", lifespan="off"))
+    config = uvicorn.Config(
+        _with_upload_deadline(app, lambda: running.should_exit),
+        log_level="warning",
+        access_log=False,
+        ws="none",
+        lifespan="off",
+        timeout_graceful_shutdown=MAX_SHUTDOWN_SECONDS,  # A client may also stall by not reading its answer.
+    )
+    running: uvicorn.Server = uvicorn.Server(config)
+    return running
+
+
+def _with_upload_deadline(app: ASGIApp, stopping: Callable[[], bool]) -> ASGIApp:
+    """Refuse a body that is still unfinished at its deadline, or when the server is told to stop."""
+
+    async def timed(scope: Scope, receive: Receive, send: Send) -> None:
+        deadline, uploading = time.monotonic() + MAX_UPLOAD_SECONDS, True
+
+        async def receive_in_time() -> Message:
+            nonlocal uploading
+            while uploading:
+                if stopping() or time.monotonic() > deadline:
+                    raise HTTPException(408, "the request did not arrive in time", {"Connection": "close"})
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        message = await receive()
+                    uploading = message.get("more_body", False)
+                    return message
+            return await receive()
+
+        await app(scope, receive_in_time, send)
+
+    return timed
 
 
 def _host(listener: socket.socket) -> str:
