@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from beamwright.errors import InputError
@@ -25,6 +25,14 @@ def locked(lock_file: Path, output: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def reserved(output: Path | None) -> AbstractContextManager[None]:
+    """Keep other jobs from an output, from the start of a long job until its file is written."""
+    if output is None:
+        return nullcontext()
+    target = followed(output)
+    return locked(target.with_name(f".{target.name}.job.lock"), output)
 
 
 @contextmanager

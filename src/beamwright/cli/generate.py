@@ -61,59 +61,51 @@ def generate(
 ) -> None:
     """Write a text for each record."""
     from beamwright.cli.inputs import argument_rows, check_output
-
-    check_output(output, inputs or (), [".txt"])
-    from beamwright.generator.generator import Generator
-    from beamwright.generator.jobs import accepted
+    from beamwright.files import reserved
 
     if (require or stop) and not prompts:
         raise InputError("--require and --stop go with --prompts")
     if prompts and (ignore or text_column or sheet or encoding or ray):
         raise InputError("--ignore, --text-column, --sheet, --encoding and --ray go with records, not with --prompts")
-    generator = Generator.load(model, device=device, precision=precision)
-    if prompts:
-        from beamwright.cli.prompts import answer
+    check_output(output, inputs or (), [".txt"])
+    with reserved(output):
+        from beamwright.generator.generator import Generator
+        from beamwright.generator.jobs import accepted
 
-        rows = answer(generator, inputs or ["-"], require or (), stop or (), options)
-        _write_all(output, rows, rows)
-        raise typer.Exit(int(strict and any(row.get("missing") for row in rows)))
-    if not inputs and sys.stdin.isatty():
-        if output or strict or ray:
-            raise InputError("--output, --strict and --ray need records: name them, or a file")
-        from beamwright.cli.interactive import converse
+        generator = Generator.load(model, device=device, precision=precision)
+        if prompts:
+            from beamwright.cli.prompts import answer
 
-        return converse(generator, names(ignore), options)
-    tally = Counter[str]()
-    with (
-        accepted(
-            generator,
-            argument_rows(inputs or ["-"], text_column, generator.slots, sheet=sheet, encoding=encoding),
-            names(ignore),
-            options,
-        ) as local,
-        placed(local, ray, model, device=device, precision=precision) as job,
-    ):
-        _write(job, output, tally)
+            answers = answer(generator, inputs or ["-"], require or (), stop or (), options)
+            _write_all(output, answers, answers)
+            raise typer.Exit(int(strict and any(row.get("missing") for row in answers)))
+        if not inputs and sys.stdin.isatty():
+            if output or strict or ray:
+                raise InputError("--output, --strict and --ray need records: name them, or a file")
+            from beamwright.cli.interactive import converse
+
+            return converse(generator, names(ignore), options)
+        tally = Counter[str]()
+        rows = argument_rows(inputs or ["-"], text_column, generator.slots, sheet=sheet, encoding=encoding)
+        with (
+            accepted(generator, rows, names(ignore), options) as local,
+            placed(local, ray, model, device=device, precision=precision) as job,
+        ):
+            _write(job, output, tally)
     _report(tally, job.size)
     if strict and (tally["plain"] or tally["unfaithful"]):
         raise typer.Exit(1)
 
 
 def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
-    import json
-
-    from beamwright.generator.jobs import with_columns
-
     if output is None:
         sys.stdout.writelines(map(_line, _counted(job.results(), job.size, tally, not sys.stdout.isatty())))
         return
     journal = job.journal(output)
     for _ in _counted(job.journalled_results(journal), job.size, tally, True):
         pass
-    with journal.open("rb") as lines:
-        results = map(json.loads, lines)
-        _write_all(output, results, map(with_columns, job.rows(), results))
-    journal.unlink()
+    _write_all(output, journal.read(job.size), job.table(journal.read(job.size)))
+    journal.path.unlink()
 
 
 def _write_all(output: Path | None, texts: Iterable[dict[str, Any]], table: Iterable[dict[str, Any]]) -> None:
@@ -124,7 +116,7 @@ def _write_all(output: Path | None, texts: Iterable[dict[str, Any]], table: Iter
     if output is None:
         sys.stdout.writelines(map(_line, texts))
     elif output.suffix.lower() == ".txt":
-        with replacing(output) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
             file.writelines(map(_line, texts))
     else:
         write_rows(output, table)

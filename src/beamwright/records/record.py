@@ -1,11 +1,11 @@
 """The one record type, and the row of input that carries it."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 ASKED = "?"  # The value of a slot that is named without one, as in ?request(near).
+BATCH_ROWS = 1024  # How many rows are read, stored or written at a time.
 
 _BRACKET = re.compile(r"[][]")
 
@@ -47,7 +47,7 @@ class Row:
 
     record: Record
     references: tuple[str, ...] = ()
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    columns: dict[str, Any] = field(default_factory=dict)
     place: str = ""
 
 
