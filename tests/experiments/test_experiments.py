@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from beamwright import Generator
+from beamwright import Generator, InputError
 from beamwright.experiments.fallout import fallout
 from beamwright.experiments.paper import plain
 from beamwright.experiments.stages import Stages
@@ -69,7 +69,7 @@ def test_reproduce_reports_resumes_and_keeps_runs_apart(e2e, command, tmp_path):
 
     assert command(*arguments, "--quick") == (0, report, "")
     status, _, message = command(*arguments)
-    assert status == 2 and "another corpus, --quick or --model" in message
+    assert status == 2 and "another corpus, --quick, --as-is or --model" in message
 
 
 def test_reproduce_leaves_a_folder_of_other_things_alone(e2e, command, tmp_path):
@@ -85,6 +85,15 @@ def test_webnlg_is_split_into_seen_and_unseen(data):
         "test": 971,
         "unseen": 891,
     }
+
+
+@pytest.mark.parametrize(("flags", "vary"), [((), True), (("--as-is",), False)])
+def test_webnlg_can_be_learned_as_it_is(data, command, tmp_path, monkeypatch, flags, vary):
+    def train(*_, vary, **__):
+        raise InputError(f"vary is {vary}")
+
+    monkeypatch.setattr("beamwright.experiments.manipulation.train", train)
+    assert f"vary is {vary}" in command("reproduce", "webnlg", "-o", tmp_path, *flags)[2]
 
 
 def test_the_example_in_the_docs_runs(e2e, capsys):

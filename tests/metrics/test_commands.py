@@ -6,8 +6,9 @@ from typer.testing import CliRunner
 
 from beamwright.cli import app
 from beamwright.errors import InputError
-from beamwright.metrics import evaluate, evaluate_webnlg
+from beamwright.metrics import METRIC_NAMES, evaluate, evaluate_webnlg
 from beamwright.metrics.sheet import FAULTS, FLUENCY
+from beamwright.metrics.signature import SETTINGS
 from beamwright.records import read_rows, write_rows
 
 PUB, INN = "Aromi is a pub by the river.", "Zizzi is an inn in town."
@@ -73,7 +74,16 @@ def test_rows_with_different_outputs_all_count_and_so_do_empty_lines():
 
 def test_the_table_for_people():
     printed = run("evaluate a.txt --refs refs.csv --metrics BLEU,nist")
-    assert printed.split() == ["bleu", f"{WANTED['bleu']:.2f}", "nist", f"{WANTED['nist']:.4f}"]
+    bleu, nist = map(str.split, printed.splitlines())
+    assert (bleu[:2], nist[:2]) == (["bleu", f"{WANTED['bleu']:.2f}"], ["nist", f"{WANTED['nist']:.4f}"])
+    assert bleu[2].startswith("nrefs:var|case:lc|tok:13a+script|order:4|smooth:exp|version:beamwright-")
+
+
+def test_a_signature_tells_the_protocol_and_the_number_of_references(command):
+    assert set(SETTINGS) == set(METRIC_NAMES)
+    assert "nrefs:1|case:lc|tok:webnlg2017|" in run("evaluate a.txt --refs b.txt --protocol webnlg")
+    _, printed, signatures = command("evaluate", "a.txt", "--refs", "a.txt", "--refs", "b.txt", "--json")
+    assert [line.split()[0] for line in signatures.splitlines() if "nrefs:2|" in line] == list(json.loads(printed))
 
 
 def test_webnlg_folds_to_ascii_and_takes_three_references(folder):

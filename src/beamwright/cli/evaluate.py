@@ -1,6 +1,7 @@
 """`beamwright evaluate`."""
 
 import json
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -58,6 +59,7 @@ def evaluate(
     """Score outputs, one per row or per distinct record, against reference texts."""
     from beamwright.metrics import DEFAULT_METRICS, scoring, webnlg
     from beamwright.metrics.inputs import read_paired
+    from beamwright.metrics.signature import SETTINGS, WEBNLG_SETTINGS, signature
     from beamwright.progress import console
 
     names = chosen_metrics(metrics, protocol, DEFAULT_METRICS)
@@ -69,10 +71,13 @@ def evaluate(
         scores = scoring.evaluate(paired.systems[0], paired.references, names)
         if seen is not None:
             console.print("To compare with the WebNLG challenge's published BLEU, add --protocol webnlg.")
+    references = scoring.checked_references(paired.systems, paired.references)
+    for name, score in scores.items():
+        settings = WEBNLG_SETTINGS if protocol is Protocol.WEBNLG else SETTINGS[name]
+        line = f"{name:<12}{formatted(name, score):>8}  {signature(settings, references)}"
+        print(line, file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(scores))
-    else:
-        print("\n".join(f"{name:<12}{formatted(name, score):>8}" for name, score in scores.items()))
 
 
 def formatted(metric: str, score: float) -> str:

@@ -22,15 +22,26 @@ QUICK_ROWS, QUICK_INPUTS, QUICK_RECORDS = 5000, 150, 50
 
 
 def reproduce(
-    corpus: str, output: Path, quick: bool = False, model: Path | None = None, beams: Sequence[int] = ()
+    corpus: str,
+    output: Path,
+    quick: bool = False,
+    model: Path | None = None,
+    beams: Sequence[int] = (),
+    as_is: bool = False,
 ) -> Path:
-    """Return the path of the report. Each stage is kept in `output`, so a rerun, with more beams too, adds to it."""
+    """Return the path of the report. Each stage is kept in `output`, so a rerun, with more beams too, adds to it.
+
+    With `as_is` the generator learns the texts as they are, whatever the corpus's recipe says.
+    """
+    if as_is and model:
+        raise InputError("--as-is says how to train a generator, so it has no effect with --model")
     beams = sorted(set(beams or (QUICK_BEAMS if quick else BEAMS)))
     for beam in beams:
         resolve({"beam": beam}, {})
     recipe, stages = RECIPES[corpus], Stages(output / "stages")
     splits = read_splits(corpus, QUICK_RECORDS if quick else None)
-    settings = {"corpus": corpus, "quick": quick, "model": None}
+    vary = recipe.vary and not as_is
+    settings = {"corpus": corpus, "quick": quick, "model": None, "vary": vary}
     if model:
         given = Generator.load(model)
         for rows in splits.values():
@@ -39,13 +50,15 @@ def reproduce(
     if not stages.folder.exists() and output.exists() and (output.is_file() or any(output.iterdir())):
         raise InputError(f"{output} is not empty, and holds no earlier run: choose another folder")
     if stages.run("settings", lambda: settings) != settings:
-        raise InputError(f"{output} holds a run with another corpus, --quick or --model: choose another folder")
+        raise InputError(
+            f"{output} holds a run with another corpus, --quick, --as-is or --model: choose another folder"
+        )
 
     def make_generator() -> None:
         if model:
             Generator(given.voice, given.defaults, checker=given.checker).save(output / "model", overwrite=True)
             return
-        make = partial(train, output=output / "model", overwrite=True, verbose=True, vary=recipe.vary)
+        make = partial(train, output=output / "model", overwrite=True, verbose=True, vary=vary)
         if quick:
             make(thinned(corpus_rows(corpus, "train"), QUICK_ROWS), valid=splits["valid"], epochs=3)
         else:

@@ -19,7 +19,7 @@ class Recipe:
     evaluate: Callable[..., dict[str, float]]
     compare: Callable[..., dict[str, Comparison]]
     published: dict[int, tuple[float, ...]]  # beam size -> test BLEU of each of SYSTEMS
-    vary: bool  # off, the generator learns the texts as they are, as the paper's does; an open schema needs it on
+    vary: bool  # off, the generator learns the texts as they are, as the paper's does, but not to copy predicates
     ranker_epochs: int
     figure: int  # the number of the paper's plot of these
     studies: bool  # whether the paper studies fallout and the kinds of ranker on this corpus
