@@ -39,6 +39,9 @@ def test_markup_stays_text_on_the_page(phone, generator, full, tmp_path):
     phone.goto((tmp_path / "page.html").as_uri())
     assert MARKUP in phone.inner_text("#chosen .sentence") == explanation.result.text
     assert phone.locator("script, img").count() == 0
+    assert phone.locator(".finalists").bounding_box()["y"] < 700
+    assert phone.locator("details[open], [title]").count() == 0
+    phone.locator(".search summary").last.click()
     assert phone.locator("details[open] .steering .dropped").first.is_visible()
     assert fits(phone)
 
@@ -47,6 +50,7 @@ def test_a_hindi_page_with_a_heat_map(phone, hindi):
     explanation = beamwright.explain(hindi, "नाम[अमन], खाना[खीर]", search="best-first", max_tokens=30, beam=2)
     phone.set_content(explanation.html)
     assert phone.locator(".heat td").count() == 2 * len(explanation.searches[0].words)
+    phone.click(".search summary")
     assert phone.locator(".expansions").is_visible()
     assert fits(phone)
 

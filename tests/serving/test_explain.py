@@ -2,17 +2,21 @@ import html
 import re
 import subprocess
 import sys
+import zlib
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import torch
 from typer.testing import CliRunner
 
 import beamwright
 from beamwright import Generator, InputError
+from beamwright.checking.verdict import Unsupported, Verdict
 from beamwright.cli import app
 from beamwright.models.recurrent import RecurrentDecoder, shifted
 from beamwright.records import as_row
+from beamwright.report.marks import runs
 from beamwright.report.page import MOST_SEARCHES
 from beamwright.search import FinishedPool
 
@@ -20,7 +24,8 @@ STEERED = {"effort": "normal", "greedy_first": False, "consensus": 0, "fallback"
 
 
 def shown(page, section):
-    return html.unescape(re.search(rf'id="{section}">.*?class="sentence"[^>]*>(.*?)</p>', page, re.DOTALL)[1])
+    marked = re.search(rf'id="{section}">.*?class="sentence"[^>]*>(.*?)</p>', page, re.DOTALL)[1]
+    return html.unescape(re.sub("</?mark.*?>", "", marked))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +51,76 @@ def test_the_page_shows_what_generate_gives(generator, full, options):
     assert shown(explanation.html, "chosen") == result.text
     assert len(explanation.searches) <= MOST_SEARCHES
     if result.way in ("search", "wider"):
-        assert explanation.searches[-1].finalists[0].whole.text == result.text
+        assert explanation.searches[-1].finalists[0].scored.whole.text == result.text
+    for search in explanation.searches:
+        assert all(row.reason for row in search.finalists[1:])
+        for row in (row for strip in search.strips for row in strip.rollouts):
+            assert row.fate != "dropped" or (row.reason and row.scored.whole != search.finalists[0].scored.whole)
+
+
+def why(explanation):
+    return html.unescape(re.search(r'id="why">(.*?)</h1>', explanation.html)[1])
+
+
+class Unsaid:
+    """Finds the first fact missing from every text but one."""
+
+    def __init__(self, spared):
+        self.spared = spared
+
+    def check(self, records, texts):
+        statuses = ("said" if text == self.spared else "missing" for text in texts)
+        return [Verdict(((record.facts[0], status),)) for record, status in zip(records, statuses, strict=True)]
+
+
+class UnsaidAtLast(Unsaid):
+    """While steering, it finds nothing."""
+
+    finalists = 4
+
+    def ranker(self, frames, words):
+        return lambda pools: np.zeros(len(pools.nodes))
+
+
+@pytest.mark.parametrize("checker", [Unsaid, UnsaidAtLast])
+def test_the_page_begins_with_the_runner_ups_flaw(generator, checker):
+    record, options = "name[Aromi], eatType[pub], area[riverside]", {"search": "beam", "beam": 4}
+    third = generator.generate(record, n_best=3, **options)[0].candidates[2].text
+    explanation = beamwright.explain(generator, record, ranker="facts", checker=checker(third), **options)
+    assert explanation.result.text == explanation.searches[0].finalists[0].scored.whole.text == third
+    assert why(explanation) == "This text won because the runner-up leaves out name[Aromi]."
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"search": "beam"}, "the runner-up is less likely under the model"),
+        ({"search": "beam", "consensus": 16}, "the runner-up is worded less like the model's own samples"),
+        ({"search": "beam", "ranker": lambda record, text: -zlib.crc32(text.encode())}, "more with the ranker"),
+        ({"search": "greedy"}, "the search found no other"),
+    ],
+)
+def test_the_page_names_what_decided(generator, full, options, cause):
+    assert cause in why(beamwright.explain(generator, full, **options))
+
+
+def test_consensus_is_shown_apart_from_the_ranker(generator, full):
+    [search] = beamwright.explain(generator, full, ranker=lambda record, text: -2.0, consensus=16).searches
+    assert all(row.scored.ranker == -2 and 0 < row.scored.typical <= 1 for row in search.finalists)
+
+
+def test_an_article_is_not_split(generator):
+    record = "name[Aromi], eatType[pub], food[Ethiopian]"
+    [search] = beamwright.explain(generator, record, **STEERED, steps=range(8), beam=5).searches
+    rows = [row.parts for strip in search.strips for row in strip.rollouts]
+    assert {" an", " Ethiopian"} <= {token for _, token, _ in rows}
+    assert not [part for parts in rows for part in parts if part.startswith("n ")]
+    assert "n Ethiopian" not in [twig.word for strip in search.strips for col in strip.columns for twig in col.twigs]
+
+
+def test_overlapping_spans_are_marked_once():
+    spans = [Unsupported(2, 3, "c", "wrong"), Unsupported(1, 4, "bcd", "added")]
+    assert list(runs("abcde", spans)) == [("a", None), ("b", "added"), ("c", "wrong"), ("d", "added"), ("e", None)]
 
 
 def test_plain_beam_search_stands_beside_it(generator, full):
@@ -61,10 +135,12 @@ def test_steering_steps_list_each_rollout_with_its_score(generator, full):
     assert [strip.columns[-1].step for strip in steered] == [2, 6]
     for strip in steered:
         rows = strip.rollouts
-        assert [row.judged for row in rows] == sorted((-len(row.whole.text) for row in rows), reverse=True)
-        assert [row.fate for row in rows] == ["kept"] * 3 + ["dropped"] * 6
+        assert [row.scored.ranker for row in rows] == sorted(
+            (-len(row.scored.whole.text) for row in rows), reverse=True
+        )
+        assert [bool(row.reason) for row in rows] == [False] * 3 + [True] * 6
         assert sorted(row.likeliest for row in rows) == list(range(1, 10))
-        assert ["".join(row.parts) for row in rows] == [row.whole.text for row in rows]
+        assert ["".join(row.parts) for row in rows] == [row.scored.whole.text for row in rows]
         assert [row.parts[1].strip() for row in rows[:3]] == [twig.word for twig in strip.columns[-1].twigs]
 
 

@@ -11,7 +11,7 @@ from beamwright.generator.options import Options
 from beamwright.generator.planning import choose_ranker, make_plan, rows_per_record
 from beamwright.generator.result import Candidate
 from beamwright.generator.voice import Voice
-from beamwright.search import Found, Hypothesis, search
+from beamwright.search import Found, Hypothesis, Ranker, search
 from beamwright.text.schema import Frame
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Searcher:
         """One search of one batch: the prefix tree and every candidate."""
         voice = self.voice
         consensus = voice.consensus(frames) if options.consensus == "learned" else None
-        ranker = choose_ranker(options, voice, self.checker, self.rankers, frames)
+        ranker = self.ranker(frames, options)
         plan = make_plan(options, ranker, voice.policy(options.length_exponent), voice.max_tokens, consensus)
         problem = voice.problem(frames, plan)
         trace = [] if self.watcher and trace is None else trace
@@ -54,6 +54,10 @@ class Searcher:
         if self.watcher:
             self.watcher(self, frames, options, found, trace or [])
         return found
+
+    def ranker(self, frames: Sequence[Frame], options: Options) -> Ranker | None:
+        """What a search of these frames is ranked by, before consensus breaks ties."""
+        return choose_ranker(options, self.voice, self.checker, self.rankers, frames)
 
     def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""

@@ -11,6 +11,7 @@ from beamwright.search.sampling import sample
 
 SAMPLE_WIDTH = 6  # tokens per prefix that a draw considers; the search's tree must be this wide
 MIN_P = 0.02  # less likely tokens are not drawn
+TIE_BREAK = 0.1  # the weight of consensus beside the ranker
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -22,7 +23,7 @@ def breaking_ties(first: Ranker | None, second: Ranker) -> Ranker:
         best = np.full(len(pools.tree.roots), -np.inf)
         np.maximum.at(best, pools.sources, scores)
         tied = scores == best[pools.sources]
-        scores[tied] += 0.1 * second(Pools(pools.tree, pools.nodes[tied], pools.step))
+        scores[tied] += TIE_BREAK * second(Pools(pools.tree, pools.nodes[tied], pools.step))
         return scores
 
     return rank

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamwright.report.prefixes import Prefixes, Text
-from beamwright.search import BeamStep, Policy
+from beamwright.generator.options import Options
+from beamwright.report.prefixes import Prefixes
+from beamwright.report.reasons import Scored, why_behind
+from beamwright.search import BeamStep
 
 STRIP_STEPS = 8
 MOST_HYPOTHESES = 12  # drawn at one step, beside the winner
@@ -15,7 +17,6 @@ MOST_ROLLOUTS = 30  # listed at one step, beside the winner
 
 class Twig(NamedTuple):
     word: str  # "" for a finished text that only keeps its place
-    text: str
     log_prob: float
     parent: int | None  # its place in the column before, if it is drawn there
     winning: bool
@@ -27,12 +28,11 @@ class Column(NamedTuple):
 
 
 class Rollout(NamedTuple):
-    fate: str  # kept, dropped or finished
+    fate: str  # winner, kept, finished or dropped
     parts: tuple[str, str, str]  # the hypothesis, the token that is proposed, and the roll-out
-    whole: Text
-    judged: float
+    scored: Scored
     likeliest: int  # the candidate's place, from 1, had the search not been steered
-    won: bool  # the roll-out is the text that the search chose
+    reason: str  # why the hypothesis left the beam, if it did
 
 
 class Strip(NamedTuple):
@@ -49,9 +49,9 @@ def own_steps(trace: Sequence[BeamStep], source: int) -> Iterator[BeamStep]:
             yield BeamStep(step, sources[at : at + 1], candidates[at], kept[at], *steering)
 
 
-def strips(prefixes: Prefixes, steps: Sequence[BeamStep], policy: Policy) -> Iterator[Strip]:
+def strips(prefixes: Prefixes, steps: Sequence[BeamStep], options: Options) -> Iterator[Strip]:
     before = [prefixes.root]
-    columns = [Column(-1, [Twig("start", "", 0.0, None, True)])]
+    columns = [Column(-1, [Twig("start", 0.0, None, True)])]
     for step in steps:
         nodes = [
             node for at, node in enumerate(_fates(prefixes, step)) if at < MOST_HYPOTHESES or node in prefixes.winning
@@ -59,7 +59,7 @@ def strips(prefixes: Prefixes, steps: Sequence[BeamStep], policy: Policy) -> Ite
         columns.append(Column(step.step, [_twig(prefixes, node, before) for node in nodes]))
         before = nodes
         if step.rollouts is not None or len(columns) > STRIP_STEPS or step is steps[-1]:
-            yield Strip(columns, *_rollouts(prefixes, step, policy))
+            yield Strip(columns, *_rollouts(prefixes, step, options))
             columns = columns[-1:]
 
 
@@ -77,24 +77,28 @@ def _twig(prefixes: Prefixes, node: int, before: list[int]) -> Twig:
     parent = node if node in before else prefixes.parent(node)
     return Twig(
         "" if parent == node else prefixes.word(node),
-        prefixes.text(node),
         float(prefixes.tree.log_prob[node]),
         before.index(parent) if parent in before else None,
         node in prefixes.winning,
     )
 
 
-def _rollouts(prefixes: Prefixes, step: BeamStep, policy: Policy) -> tuple[list[Rollout], int]:
+def _rollouts(prefixes: Prefixes, step: BeamStep, options: Options) -> tuple[list[Rollout], int]:
     if step.rollouts is None or step.judged is None:
         return [], 0
     real = np.flatnonzero(prefixes.tree.log_prob[step.rollouts] > -np.inf)
     listed = real[(real < MOST_ROLLOUTS) | (step.rollouts[real] == prefixes.winner)]
-    places = np.argsort(-policy.score(prefixes.tree, step.candidates), kind="stable").argsort() + 1
-    fates, rows = _fates(prefixes, step), []
+    likelihood = prefixes.voice.policy(options.length_exponent).score(prefixes.tree, step.candidates)
+    places = np.argsort(-likelihood, kind="stable").argsort() + 1
+    steering = options.model_copy(update={"consensus": 0})  # It has a say only in the final choice.
+    fates, rows, last_kept = _fates(prefixes, step), [], None
     for at, whole in zip(listed, prefixes.checked(step.rollouts[listed].tolist()), strict=True):
-        node = int(step.candidates[at])
-        said, rest = prefixes.cut_at(whole.text, node)
-        parts = (*prefixes.cut_at(said, prefixes.parent(node)), rest)
-        won = bool(step.rollouts[at] == prefixes.winner)
-        rows.append(Rollout(fates.get(node, "dropped"), parts, whole, float(step.judged[at]), int(places[at]), won))
+        node, leaf = int(step.candidates[at]), int(step.rollouts[at])
+        scored, fate = Scored(whole, float(step.judged[at]), whole.log_prob), fates.get(node, "dropped")
+        if fate != "dropped":
+            last_kept = scored
+        reason = why_behind(scored, last_kept, steering) if last_kept and fate == "dropped" else ""
+        won = prefixes.text(leaf) == prefixes.text(prefixes.winner) and not whole.cut
+        parts = prefixes.around(node, leaf, whole.text)
+        rows.append(Rollout("winner" if won else fate, parts, scored, int(places[at]), reason))
     return rows, len(real) - len(listed)

@@ -1,8 +1,9 @@
 """`explain`: generate a text, watch every search on the way, and write them up."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from beamwright.generator.options import Options
 from beamwright.generator.result import Result
 from beamwright.generator.searching import Searcher
 from beamwright.records import as_rows
+from beamwright.report.marks import runs
 from beamwright.report.searches import Search, describe
 from beamwright.search import Found
 from beamwright.text.schema import Frame
@@ -29,6 +31,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.globals["runs"] = runs
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,9 @@ def explain(
 def explain_frame(generator: Generator, frame: Frame, options: Options) -> Explanation:
     watched = _Notes()
     [result] = generator.speak([frame], options, watcher=watched)
+    whole = result.way in ("search", "wider") and bool(watched.searches)  # The last search gave the text.
+    if whole and watched.searches[-1].finalists[0].scored.whole.text != result.text:
+        watched.searches[-1] = watched.describe_last(0, result.text)
     unranked = Options(search="beam", **options.model_dump(include={"beam", "max_tokens", "length_exponent"}))
     try:
         plain = generator.speak([frame], unranked)[0]
@@ -76,14 +82,32 @@ def explain_frame(generator: Generator, frame: Frame, options: Options) -> Expla
         options=options,
         result=result,
         plain=plain,
+        whole=whole,
+        why=_why(result, watched.searches),
         searches=watched.searches,
         unshown=watched.count - len(watched.searches),
     )
     return Explanation(result, plain, watched.searches, html)
 
 
+def _why(result: Result, searches: Sequence[Search]) -> str:
+    if result.way in ("split", "plain"):
+        remedy = "joins texts for parts of the record" if result.way == "split" else "states some facts plainly"
+        return f"No search found one text for all the facts that passed the fact check, so this one {remedy}."
+    if not searches:
+        return "The record has nothing that this model speaks of."
+    _, *others = searches[-1].finalists
+    if others:
+        return f"This text won because the runner-up {others[0].reason}."
+    if searches[-1].options.search == "greedy" and searches[-1].options.greedy_first:
+        return "This text won because it was the model's first try and passed the fact check, so no search followed."
+    return "This text won because the search found no other."
+
+
 class _Notes:
-    """Each search is described at once, so that its model states can be freed."""
+    """Each search is described at once, so that the model's states can be freed for all but the last."""
+
+    describe_last: Callable[..., Search]
 
     def __init__(self) -> None:
         self.searches: list[Search] = []
@@ -92,6 +116,6 @@ class _Notes:
     def __call__(
         self, searcher: Searcher, frames: Sequence[Frame], options: Options, found: Found, trace: list
     ) -> None:
-        for source, frame in enumerate(frames[: MOST_SEARCHES - len(self.searches)]):
-            self.searches.append(describe(searcher, frame, source, options, found, trace))
+        self.describe_last = partial(describe, searcher, frames, options, found, trace)
+        self.searches += map(self.describe_last, range(min(len(frames), MOST_SEARCHES - len(self.searches))))
         self.count += len(frames)

@@ -8,19 +8,12 @@ from beamwright.generator.options import Options
 from beamwright.generator.searching import Searcher
 from beamwright.records import Fact, Record
 from beamwright.report.beam import Strip, own_steps, strips
-from beamwright.report.prefixes import Prefixes, Text
+from beamwright.report.finalists import Finalist, finalists
+from beamwright.report.prefixes import Prefixes
 from beamwright.search import Expansion, Found
 from beamwright.text.schema import Frame
 
-MOST_FINALISTS = 8
 MOST_EXPANSIONS = 500  # listed, beside those that led to the winner
-
-
-class Finalist(NamedTuple):
-    whole: Text
-    score: float
-    judged: float
-    rolled_out_at: int | None  # the steering step that found it, if the beam itself never reached it
 
 
 class Expanded(NamedTuple):
@@ -55,31 +48,27 @@ class Search:
     expansions: int = 0
 
 
-def describe(searcher: Searcher, frame: Frame, source: int, options: Options, found: Found, trace: list) -> Search:
-    prefixes = Prefixes(searcher, frame, found, source)
+def describe(
+    searcher: Searcher,
+    frames: Sequence[Frame],
+    options: Options,
+    found: Found,
+    trace: list,
+    source: int,
+    chosen: str | None = None,
+) -> Search:
+    """`chosen` is the text that won, if the check of the finished texts overruled the search."""
+    prefixes = Prefixes(searcher, frames[source], found, source, chosen)
     steps = [] if options.search == "best-first" else list(own_steps(trace, source))
-    reached = {node for step in steps for node in step.candidates[: len(step.kept)].tolist()}
-    found_at = {
-        node: step.step
-        for step in reversed(steps)
-        if step.rollouts is not None
-        for node in step.rollouts.tolist()
-        if node not in reached
-    }
-    nodes, scores, judged = (values[source] for values in found.candidates)
-    candidates = prefixes.possible(nodes)
-    best = zip(
-        prefixes.checked(candidates[:MOST_FINALISTS]), scores, judged, map(found_at.get, candidates), strict=False
-    )
-    words = [prefixes.word(node) for node in prefixes.path]
-    search = Search(
-        frame.record, options, words, [Finalist(*row) for row in best], len(candidates), _heat(prefixes, words)
-    )
+    words = [prefixes.word(node) for node in prefixes.path(prefixes.winner)]
+    best = finalists(prefixes, found.candidates, steps, options, searcher.ranker(frames, options))
+    count = len(prefixes.possible(found.candidates.nodes[source]))
+    search = Search(frames[source].record, options, words, best, count, _heat(prefixes, words))
     if options.search == "best-first":
         expansions = list(_own_expansions(prefixes, trace))
         search.dives, search.expansions = _dives(prefixes, expansions), len(expansions)
     else:
-        search.strips = list(strips(prefixes, steps, searcher.voice.policy(options.length_exponent)))
+        search.strips = list(strips(prefixes, steps, options))
     return search
 
 
