@@ -86,7 +86,7 @@ def test_phrases_and_repetitions():
 def quick(monkeypatch):
     """A random model needs larger steps than a pretrained one."""
     monkeypatch.setattr(
-        "beamwright.training.pretrained.schedule_for", lambda *given: training.Schedule(given[2], 9, 5e-3)
+        "beamwright.training.pretrained.schedule_for", lambda *given: fitting.Schedule(given[2], 9, 5e-3)
     )
 
 

@@ -9,6 +9,7 @@ from beamwright import Fact, InputError, Record
 from beamwright.records import parse_record
 from beamwright.text.alignment import align
 from beamwright.text.learning import learn_schema
+from beamwright.text.mentions import find
 from beamwright.text.schema import Schema
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import GLUE, is_placeholder, join, split, to_tokens
@@ -43,6 +44,24 @@ def test_placeholders_round_trip(name, place):
     assert (
         Surface(capitals=False).realise(align(Schema(), frame, text).template(), frame.fillers).split() == text.split()
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "expected"),
+    [
+        (" At Cafe\u0301  ROUGE.", "Café Rouge", ["Cafe\u0301  ROUGE"]),
+        ("C++, C# and C.", "C", ["C"]),
+        ("-$40, 40 and 3-40", "40", ["40", "40"]),
+        ("-$40, −40 and 3-40", "-40", ["-$40", "−40"]),
+        ("明湖居位于厦门，人均消费97元。", "厦门", ["厦门"]),
+        ("気温は-5度です", "-5", ["-5"]),
+        ("푸른산은 목포에 있습니다.", "목포", ["목포"]),
+        ("המלון נמצא בתל אביב.", "תל אביב", ["תל אביב"]),
+        ("يقع الفندق بالقاهرة", "القاهرة", ["القاهرة"]),
+    ],
+)
+def test_values_are_found_in_any_script(text, value, expected):
+    assert [text[start:end] for start, end in find(text, value)] == expected
 
 
 def test_marks_stay_with_their_letters_and_normal_forms_match():

@@ -34,15 +34,15 @@ def align(schema: Schema, frame: Frame, text: str | Words) -> Aligned:
             values.setdefault(placeholder_for(item.slot), item.fact.value)
     wanted = [Wanted(placeholder_kind(name)[1:-1], spellings(schema, name, value)) for name, value in values.items()]
 
-    def fit(slot: str, around: tuple[str, str]) -> float:
+    def fit(slot: str, around: list[str]) -> float:
         known = schema.slots.get(slot)
         return known.copy_rate / 100 + sum(known.neighbours.get(word, 0.0) for word in around) if known else 0.0
 
     words = split(text) if isinstance(text, str) else text
-    searchable = Searchable(words)
+    searchable = Searchable(words, [value.spellings[0] for value in wanted])
     found = locate(searchable, wanted, fit, schema.everyday.issuperset)
     spans = {name: [searchable.in_words(span) for span in at] for name, at in zip(values, found, strict=True) if at}
-    return Aligned(frame, words, spans)
+    return Aligned(frame, searchable.text, spans)
 
 
 def spellings(schema: Schema, placeholder: str, value: str) -> tuple[Phrase, ...]:

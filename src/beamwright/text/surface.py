@@ -34,7 +34,7 @@ class Surface:
         known = {token.strip(GLUE) for token in vocabulary}
         forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
         capitals, stops, articles = Counter[bool](), Counter({".": 1}), Counter[tuple[str, bool]]()
-        for words, _ in texts:
+        for words, _, _ in texts:
             stops.update(SENTENCE_ENDS.intersection(words[-1:]) - {"?", "!"})
             for before, word in pairwise([".", *words]):
                 if is_placeholder(word):

@@ -1,4 +1,4 @@
-"""Tokens for any script that is written with spaces. They record their spacing, so joining them gives the text back."""
+"""Tokens for any script. They record their spacing, so joining them gives the text back."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,16 @@ import regex
 
 END = 1  # The id of the token that ends a text, and also starts it.
 GLUE = "￭"  # on the side of a token that touches its neighbour
-SENTENCE_ENDS = frozenset(".!?।॥؟։")
-_WORD = regex.compile(r"(\s*)(\p{Nd}+(?:[.,]\p{Nd}+)*|[\p{L}\p{M}\u200c\u200d]+|(?=\S)\X)")
-_ACCENTS = regex.compile(r"[\u0300-\u036f\u200c\u200d]")
+SENTENCE_ENDS = frozenset(".!?।॥؟։。！？۔")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # Here each character is a word.
+_WORD = regex.compile(
+    rf"(?V1)(\s*)(\p{{Nd}}+(?:[.,]\p{{Nd}}+)*|[[\p{{L}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]+|(?=\S)\X)"
+)
+_ACCENTS = regex.compile(r"[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u200c\u200d]")
 _LOOKALIKES = str.maketrans("’‘“”–—‐−", "''\"\"----")
+
+
+Span = tuple[int, int]
 
 
 class Words(NamedTuple):
@@ -20,20 +26,42 @@ class Words(NamedTuple):
 
     words: list[str]
     spaced: list[bool]  # whether a space comes before each
+    spans: list[Span]  # each one's characters in the text
+
+    def replacing(self, start: int, end: int, words: Sequence[str], spaced: Sequence[bool]) -> "Words":
+        """The new words all stand for the characters of those that they replace."""
+        edge = self.spans[start - 1][1] if start else 0
+        span = (self.spans[start][0], self.spans[end - 1][1]) if end > start else (edge, edge)
+        return Words(
+            [*self.words[:start], *words, *self.words[end:]],
+            [*self.spaced[:start], *spaced, *self.spaced[end:]],
+            [*self.spans[:start], *[span] * len(words), *self.spans[end:]],
+        )
 
 
 def split(text: str) -> Words:
-    pairs = _WORD.findall(unicodedata.normalize("NFC", text.replace(GLUE, " ")).strip())
-    return Words([word for _, word in pairs], [bool(space) for space, _ in pairs])
+    pairs, spans, end = _WORD.findall(text.replace(GLUE, " ").rstrip()), [], 0
+    for space, word in pairs:
+        spans.append((end + len(space), end := end + len(space) + len(word)))
+    words = [word for _, word in pairs]
+    if not unicodedata.is_normalized("NFC", text):
+        words = [unicodedata.normalize("NFC", word) for word in words]
+    return Words(words, [bool(at and space) for at, (space, _) in enumerate(pairs)], spans)
 
 
 @lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
     """What is left of a word when case, accents and the spelling of a number (4.0, 19.90, 1,200) do not count."""
-    if word[0].isdecimal():
+    if word[-1].isdecimal():
         word = regex.sub(r",(?=\d{3}(?!\d))", "", word).replace(",", ".")
         return regex.sub(r"\.00?$|(?<=\.\d)0$", "", word)
     return _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold())).translate(_LOOKALIKES) or word
+
+
+@lru_cache(maxsize=1 << 16)
+def bare(token: str) -> str:
+    """A model's token as checkers compare it: folded, and without its spacing."""
+    return token if is_placeholder(token) else fold(token.strip(GLUE) or token)
 
 
 def is_placeholder(token: str) -> bool:
@@ -56,7 +84,7 @@ def to_tokens(text: Words) -> list[str]:
 
 
 def _stickiness(word: str) -> int:
-    return 0 if is_placeholder(word) else 1 if word[0].isdecimal() else 2 if word[0].isalpha() else 3
+    return 0 if is_placeholder(word) else 1 if word[-1].isdecimal() else 2 if word[0].isalpha() else 3
 
 
 def ends_sentence(token: str) -> bool:

@@ -20,7 +20,7 @@ from beamwright.text.learning import Pair
 from beamwright.text.mentions import phrase
 from beamwright.text.schema import Frame, Schema, placeholder_for
 from beamwright.text.surface import Surface
-from beamwright.text.tokens import END, SENTENCE_ENDS, Vocabulary, Words, is_placeholder, to_tokens
+from beamwright.text.tokens import END, SENTENCE_ENDS, Vocabulary, is_placeholder, to_tokens
 from beamwright.training.checker import check_all, train_checker, value_words
 
 MAX_WORDS = 8000
@@ -224,7 +224,7 @@ def _swapped(schema: Schema, example: Aligned, lesson: Lesson, generator: random
 
 def _without_a_sentence(schema: Schema, example: Aligned, generator: random.Random) -> Aligned | None:
     """The first sentence stays, since the others may refer to it."""
-    words, spaced = example.text
+    words, spaced, _ = example.text
     inside = {at for spans in example.spans.values() for span in spans for at in range(*span)}
     starts = [
         at + 1 for at, word in enumerate(words[:-1]) if word in SENTENCE_ENDS and spaced[at + 1] and at not in inside
@@ -233,7 +233,7 @@ def _without_a_sentence(schema: Schema, example: Aligned, generator: random.Rand
         return None
     start, end = generator.choice(list(zip(starts, [*starts[1:], len(words)], strict=True)))
     end = generator.choice([end, len(words)])
-    text = Words(words[:start] + words[end:], spaced[:start] + spaced[end:])
+    text = example.text.replacing(start, end, [], [])
     return align(schema, example.frame, text)
 
 
