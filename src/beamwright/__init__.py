@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from beamwright.errors import InputError as InputError
     from beamwright.generator.generator import Generator as Generator
-    from beamwright.generator.prompts import custom_generate as custom_generate
+    from beamwright.generator.inside_generate import custom_generate as custom_generate
     from beamwright.generator.prompts import steer as steer
     from beamwright.generator.result import Result as Result
     from beamwright.records import Fact as Fact
@@ -21,7 +21,7 @@ _HOMES = {
     "InputError": "errors",
     "Record": "records",
     "Result": "generator.result",
-    "custom_generate": "generator.prompts",
+    "custom_generate": "generator.inside_generate",
     "explain": "report.page",
     "steer": "generator.prompts",
     "train": "training.trainer",

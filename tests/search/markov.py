@@ -20,24 +20,25 @@ class Markov:
         self.row_budget, self.costs = row_budget, costs
         self.prefixes, self.released = [], set()
 
-    def start(self, width):
-        return self._rows([(source, ()) for source in range(len(self.tables))], width)
+    def start(self, width, asked=None):
+        return self._rows([(source, ()) for source in range(len(self.tables))], width, asked)
 
-    def step(self, rows, tokens, width):
+    def step(self, rows, tokens, width, asked=None):
         assert self.released.isdisjoint(rows.tolist()) and END not in tokens
         pairs = zip((self.prefixes[row] for row in rows), tokens.tolist(), strict=True)
-        return self._rows([(source, (*prefix, token)) for (source, prefix), token in pairs], width)
+        return self._rows([(source, (*prefix, token)) for (source, prefix), token in pairs], width, asked)
 
     def release(self, rows):
         assert self.released.isdisjoint(rows.tolist())
         self.released.update(rows.tolist())
 
-    def _rows(self, prefixes, width):
+    def _rows(self, prefixes, width, asked):
         rows = np.arange(len(prefixes)) + len(self.prefixes)
         self.prefixes += prefixes
         last = [prefix[-1] if prefix else END for _, prefix in prefixes]
         scores = np.pad(self.tables[[s for s, _ in prefixes], last], ((0, 0), (0, width)), constant_values=-np.inf)
         tokens = np.argsort(-scores, 1, kind="stable")[:, :width]
+        tokens = tokens if asked is None else np.hstack([tokens, asked])
         costs = (0.0, 0.0) if self.costs is None else self.costs[:, last]
         return Step(rows, tokens, np.take_along_axis(scores, tokens, 1), tokens == END, *costs)
 

@@ -50,7 +50,7 @@ def generate(
     encoding: Encoding = None,
     prompts: Annotated[bool, typer.Option("--prompts", help="Take each line as a prompt for the model.")] = False,
     require: Annotated[
-        list[str] | None, typer.Option(metavar="PHRASE", help="With --prompts: steer towards texts that hold this.")
+        list[str] | None, typer.Option(metavar="PHRASE", help="With --prompts: every text holds this.")
     ] = None,
     stop: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="With --prompts: end a text here.")] = None,
     precision: Precision = None,

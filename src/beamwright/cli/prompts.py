@@ -20,7 +20,6 @@ def answer(
     options: dict[str, Any],
 ) -> list[dict[str, Any]]:
     """A row of output for each prompt."""
-    from beamwright.checking.values import missing
     from beamwright.generator.prompts import complete
     from beamwright.progress import console
 
@@ -31,11 +30,9 @@ def answer(
     completions = complete(generator, prompts, places, require, stop, options)
     for prompt, (text, (first, *others)) in zip(prompts, completions, strict=True):
         row: dict[str, Any] = {"prompt": prompt, "text": text, "cut": first.cut}
-        row |= {"missing": missing(text, require)} if require else {}
         rows.append(row | ({"alternatives": [other.text for other in others]} if others else {}))
-    for column, note in {"cut": "were cut at the length limit", "missing": "lack a required phrase"}.items():
-        if count := sum(bool(row.get(column)) for row in rows):
-            console.print(f"{count:,} of {len(rows):,} texts {note}")
+    if count := sum(row["cut"] for row in rows):
+        console.print(f"{count:,} of {len(rows):,} texts were cut at the length limit")
     return rows
 
 

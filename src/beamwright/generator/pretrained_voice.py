@@ -71,6 +71,9 @@ class PretrainedVoice(Voice):
     def default_checker(self) -> Checker:
         return ValueChecker(self.schema, self.description.optional_words)
 
+    def language_model(self) -> LanguageModel:
+        return self.model
+
     def steps(self, effort: str) -> tuple[int, ...]:
         return tuple(range(2, self.max_tokens, 4) if effort == "best" else range(4, self.max_tokens, 8))
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from beamwright.checking.protocol import Checker
 from beamwright.checking.values import ValueChecker
@@ -14,6 +14,9 @@ from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import Vocabulary
+
+if TYPE_CHECKING:
+    from beamwright.models.pretrained.model import LanguageModel
 
 # The built-in kinds are imported when they are first needed. Any subclass of Voice adds itself.
 _VOICES: dict[str, "str | type[Voice]"] = {
@@ -93,6 +96,10 @@ class Voice(ABC):
     @property
     def has_consensus(self) -> bool:
         return False
+
+    def language_model(self) -> "LanguageModel":
+        """What answers prompts."""
+        raise InputError("prompts need a Hugging Face model: name one with --model")
 
     def template(self, tokens: Sequence[int]) -> list[str]:
         """The words and placeholders that the tokens stand for."""

@@ -1,22 +1,30 @@
-"""A ranker that needs no training: required phrases are covered, and nothing is repeated."""
+"""Rankers that need no training: phrases are covered, and nothing is repeated."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from beamwright.checking.values import missing, repetitions
+from beamwright.checking.values import repetitions
+from beamwright.text.mentions import find
+
+PromptPhrases = Collection[str] | Mapping[Any, Collection[str]] | Callable[[Any], Collection[str]]
+"""Phrases that are the same for all prompts, or a mapping or a function that gives each prompt's."""
 
 
-def covering(required: Collection[str] | Mapping[Any, Collection[str]] | Callable[[Any], Collection[str]] = ()) -> Any:
-    """A ranker of a prompt and a text: -1 for each missing phrase, and -0.5 for each repetition.
+def phrases_for(phrases: PromptPhrases, prompt: Any) -> Collection[str]:
+    own = phrases(prompt) if callable(phrases) else phrases[prompt] if isinstance(phrases, Mapping) else phrases
+    return [own] if isinstance(own, str) else own
 
-    The phrases are the same for all prompts, or a mapping or a function gives each prompt's.
-    """
+
+def unrepetitive(phrases: PromptPhrases = ()) -> Callable[[Any, str], float]:
+    """A ranker of a prompt and a text: -0.5 for each repetition. Each of the phrases counts as one word."""
+    return lambda prompt, text: -0.5 * repetitions(text, phrases_for(phrases, prompt))
+
+
+def covering(required: PromptPhrases = ()) -> Callable[[Any, str], float]:
+    """A ranker of a prompt and a text: -1 for each missing phrase, and -0.5 for each repetition."""
+    repeating = unrepetitive(required)
 
     def score(prompt: Any, text: str) -> float:
-        wanted = (
-            required(prompt) if callable(required) else required[prompt] if isinstance(required, Mapping) else required
-        )
-        wanted = [wanted] if isinstance(wanted, str) else wanted
-        return -len(missing(text, wanted)) - 0.5 * repetitions(text, wanted)
+        return repeating(prompt, text) - sum(not find(text, phrase) for phrase in phrases_for(required, prompt))
 
     return score

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from beamwright.errors import InputError
 from beamwright.search.beam import Steering, beam_search
 from beamwright.search.best_first import best_first, final_score
 from beamwright.search.policy import KeepSlots, Policy
@@ -66,6 +67,8 @@ def search(problem: Problem, plan: Plan, trace: list | None = None) -> Found:
     """Run a plan. `trace`, if given, collects a BeamStep or an Expansion for each step."""
     width = {"greedy": 1, "beam": plan.policy.proposals(plan.width)}.get(plan.method, plan.width)
     tree = Tree(problem, max(width, plan.ranker_width), plan.max_tokens)
+    if tree.requiring and plan.method != "beam":
+        raise InputError("required phrases need a beam search")
     match plan.method:
         case "greedy":
             candidates = by_score(tree.roll_out(tree.roots[:, None]), partial(plan.policy.score, tree))

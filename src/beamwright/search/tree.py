@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from beamwright.search.constraints import WANTED_WIDTH, ConstrainedDecoder
 from beamwright.search.protocol import Flags, Floats, Ints, Problem, Step
 
 NONE = 0  # The node that pads arrays of nodes: impossible, and done.
@@ -12,10 +13,17 @@ class Tree:
 
     Running the model on a node opens a *branch*: a row of the model and its `width` likeliest children. Child `rank`
     of branch `b` is node `b * width + rank`. Branch 0 holds NONE, and each root has a branch to itself.
+    Under constraints the children are the likeliest that are allowed, and further ones hold the tokens that are wanted.
     """
 
     def __init__(self, problem: Problem, width: int, max_tokens: int) -> None:
+        self.requiring = any(constraint.need for constraint in problem.constraints)
+        wanted_width = WANTED_WIDTH if self.requiring else 0
+        width += wanted_width
         self.problem, self.width, self.max_tokens = problem, width, max_tokens
+        self._decoder = problem.decoder
+        if problem.constraints:
+            self._decoder = ConstrainedDecoder(problem.decoder, problem.constraints, max_tokens, wanted_width)
         inputs = len(problem.inputs)
         self.size = inputs + 1
         self.roots = np.arange(1, self.size) * width
@@ -34,9 +42,10 @@ class Tree:
         self.log_prob = np.full(self.size * width, -np.inf)
         self.ended = np.zeros(self.size * width, bool)
         self.done = np.ones(self.size * width, bool)  # ended, impossible or at the length limit
+        self.need = np.zeros(self.size * width, np.int32)  # tokens that its constraint still takes
         self._branch = np.zeros(self.size * width, np.int32)
         self.log_prob[self.roots], self.done[self.roots] = 0.0, False
-        self._open(self.roots, problem.decoder.start(width))
+        self._open(self.roots, self._decoder.start(width))
 
     def parent(self, nodes: Ints) -> Ints:
         return self._stem[nodes // self.width]
@@ -65,7 +74,7 @@ class Tree:
         new = nodes[self._branch[nodes] == 0]
         if len(new):
             new = np.unique(new)
-            self._open(new, self.problem.decoder.step(self.row(new), self.token[new], self.width))
+            self._open(new, self._decoder.step(self.row(new), self.token[new], self.width))
         return self._branch[nodes].astype(np.int64) * self.width
 
     def children(self, nodes: Ints, count: int) -> Ints:
@@ -121,7 +130,7 @@ class Tree:
             keep[below] = True
             below = self._branch.reshape(-1, self.width)[below].ravel()
         dropped = np.flatnonzero(~keep & (self._row[: self.size] >= 0))
-        self.problem.decoder.release(self._row[dropped])
+        self._decoder.release(self._row[dropped])
         self._row[dropped], self._branch[self._stem[dropped]] = -1, 0
         self._held -= len(dropped)
         self._budget = max(self._budget, self._held * 3 // 2)
@@ -139,6 +148,8 @@ class Tree:
         self.token[children], self.ended[children] = step.tokens.ravel(), step.ends.ravel()
         self.log_prob[children] = (self.log_prob[nodes, None] + step.log_probs).ravel()
         self.done[children] = (step.ends | (step.log_probs == -np.inf) | (depth >= self.max_tokens)[:, None]).ravel()
+        if step.needs is not None:
+            self.need[children] = step.needs.ravel()
         self._branch[nodes] = np.arange(branches.start, branches.stop)
         self.size = branches.stop
         self.rows_computed += len(nodes)
@@ -146,7 +157,7 @@ class Tree:
 
     def _grow(self, branches: int) -> None:
         per_branch = ("_stem", "_source", "_depth", "_row", "_cost", "_final_cost")
-        for name in (*per_branch, "token", "log_prob", "ended", "done", "_branch"):
+        for name in (*per_branch, "token", "log_prob", "ended", "done", "need", "_branch"):
             old = getattr(self, name)
             new = np.zeros(branches if name in per_branch else branches * self.width, old.dtype)
             new[: len(old)] = old

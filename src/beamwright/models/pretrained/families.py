@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from beamwright.models.pretrained import kernels
 from beamwright.models.pretrained.linear import Linear
 from beamwright.models.pretrained.simd import LANES
-from beamwright.models.pretrained.stack import Attention, FeedForward, Layer, Network, Norm, Stack
+from beamwright.models.pretrained.stack import Attention, FeedForward, Head, Layer, Network, Norm, Stack
 
 _ACTIVATIONS = {
     "relu": kernels.RELU,
@@ -77,10 +77,11 @@ class _Packer:
         biases = [torch.zeros(len(w)) if p.bias is None else p.bias for p, w in zip(parts, weights, strict=True)]
         return Linear(torch.cat(weights), torch.cat(biases), self.precision)
 
-    def head(self, weight: Tensor, bias: Tensor | None = None, scale: float = 1.0) -> Linear:
-        # What all tokens' weights share cancels in the softmax, and would only use up precision.
-        centred = (weight.float() - weight.float().mean(0)).mul_(scale)
-        return Linear(centred, torch.zeros(len(weight)) if bias is None else bias, self.precision)
+    def head(self, weight: Tensor, bias: Tensor | None = None, scale: float = 1.0) -> Head:
+        shared = weight.float().mean(0)
+        centred = (weight.float() - shared).mul_(scale)
+        linear = Linear(centred, torch.zeros(len(weight)) if bias is None else bias, self.precision)
+        return Head(linear, (shared * scale).numpy())
 
     def attention(self, norm: Any, parts: tuple, scale: float, cross: bool = False) -> Attention:
         """`parts` project to queries, keys and values, and back."""

@@ -3,7 +3,7 @@
 import copy
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,12 @@ import torch
 
 from beamwright.errors import InputError
 from beamwright.fitting import has_bf16
-from beamwright.limits import MAX_PROMPT_TOKENS
+from beamwright.limits import MAX_PROMPT_TOKENS, MAX_TOKENS
 from beamwright.models.pretrained import simd
-from beamwright.models.pretrained.decoder import ROW_BUDGET, Path, PretrainedDecoder, Processor
+from beamwright.models.pretrained.decoder import ROW_BUDGET, Path, PretrainedDecoder
 from beamwright.models.pretrained.families import tuned_network
 from beamwright.models.pretrained.plain import Plain
+from beamwright.models.pretrained.processing import Processing, each_alone
 from beamwright.models.pretrained.slots import Slots, Tokens
 from beamwright.models.pretrained.stack import Network
 from beamwright.models.pretrained.stopping import Stopping
@@ -26,8 +27,20 @@ from beamwright.search import FinishedPool, Plan, Problem
 
 Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
 CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.
+DEFAULT_TOKENS = 100
 BATCH_INPUTS = 64
 BATCH_BYTES = 2**30
+# Generation settings that would change transformers' text and not ours, with the values at which they do nothing.
+UNSUPPORTED = {
+    "guidance_scale": 1,
+    "penalty_alpha": 0,
+    "num_beam_groups": 1,
+    "dola_layers": None,
+    "constraints": None,
+    "force_words_ids": None,
+    "token_healing": False,
+    "max_time": None,
+}
 
 
 @dataclass(frozen=True)
@@ -37,8 +50,17 @@ class Rules:
     config: Any  # transformers' GenerationConfig, with its defaults filled in
     max_tokens: int
     stopping: Stopping
+    max_length: int | None = None  # of a causal model's prompt and text together
     beam: bool = True
-    processors: Sequence[Processor] = ()  # the user's own
+    processing: Processing | None = None  # in place of the config's
+
+    def limit_after(self, prompt: Tokens, place: str) -> int:
+        """How many tokens to generate at most."""
+        if self.max_length and len(prompt) >= self.max_length:
+            raise InputError.at(
+                place, f"the input has {len(prompt):,} tokens, and this model ends its texts at {self.max_length:,}"
+            )
+        return min(self.max_tokens, self.max_length - len(prompt)) if self.max_length else self.max_tokens
 
     def following(self, plan: Plan) -> "Rules":
         return replace(self, max_tokens=plan.max_tokens, beam=plan.method == "beam")
@@ -77,21 +99,33 @@ class LanguageModel:
         return network, precision
 
     def rules(
-        self, max_tokens: int | None = None, stop: Sequence[str] = (), beam: bool = True, **changes: Any
+        self,
+        max_tokens: int | None = None,
+        stop: Sequence[str] = (),
+        generation_config: Any = None,
+        end_tokens: Sequence[int] | None = None,
+        **changes: Any,
     ) -> Rules:
-        """The model's generation config, with `changes`."""
-        config, unknown = self.model._prepare_generation_config(changes.pop("generation_config", None), **changes)
+        """The model's generation config, with `changes`. With no `max_tokens`, its length holds as far as ours allows."""
+        config, unknown = self.model._prepare_generation_config(generation_config, **changes)
         if unknown:
             raise InputError(f"unknown generation setting {next(iter(unknown))!r}")
+        for name, neutral in UNSUPPORTED.items():
+            if getattr(config, name, None) not in (None, neutral):
+                raise InputError(f"the generation setting {name!r} is not supported: set it to None")
         config.do_sample = False  # Otherwise its temperature and cut-offs would bend the probabilities.
         self.model._prepare_special_tokens(config)
-        own_length = self.model.config.is_encoder_decoder and self.model.generation_config.max_length
-        if max_tokens is None:
-            max_tokens = config.max_new_tokens or (own_length or 101) - 1
         stops = [*_listed(stop), *_listed(config.stop_strings)]
         if not all(stops):
             raise InputError("a stop string is empty")
-        return Rules(config, max_tokens, Stopping(self.tokenizer, _listed(config.eos_token_id), stops), beam)
+        stopping = Stopping(self.tokenizer, _listed(config.eos_token_id) if end_tokens is None else end_tokens, stops)
+        own_length = getattr(generation_config, "max_length", None) or self.model.generation_config.max_length
+        if max_tokens or not (config.max_new_tokens or own_length):
+            return Rules(config, max_tokens or DEFAULT_TOKENS, stopping)
+        if self.model.config.is_encoder_decoder:
+            return Rules(config, min(config.max_new_tokens or own_length - 1, MAX_TOKENS, self.context), stopping)
+        max_length = self.context + 1 if config.max_new_tokens else min(own_length, self.context + 1)
+        return Rules(config, min(config.max_new_tokens or MAX_TOKENS, MAX_TOKENS), stopping, max_length)
 
     def tokens(self, prompt: Prompt, chat: bool = True, place: str = "") -> list[int]:
         """With `chat`, a text is the user's message to a model that has a chat template."""
@@ -138,10 +172,10 @@ class LanguageModel:
         token_bytes = 8 * getattr(config, "num_hidden_layers", 1) * self.model.get_input_embeddings().weight.shape[1]
         return max(1, min(BATCH_INPUTS, BATCH_BYTES // (held * token_bytes)))
 
-    def batches(self, tokens: Sequence[Tokens], plan: Plan) -> Iterator[list[int]]:
-        """The inputs' indices, in batches of like length."""
+    def batches(self, tokens: Mapping[int, Tokens], plan: Plan) -> Iterator[list[int]]:
+        """The inputs' numbers, in batches of like length."""
         rollouts = plan.width**2 * (plan.steering.horizon or plan.max_tokens // 2) if plan.steering else 0
-        order = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
+        order = sorted(tokens, key=lambda index: -len(tokens[index]))
         while order:
             size = self.batch_size(len(tokens[order[0]]) + plan.width * plan.max_tokens + rollouts)
             yield order[:size]
@@ -159,17 +193,35 @@ class LanguageModel:
         path: Path = (
             Tuned(network, precision, slots, sources) if network else Plain(self.model, precision, slots, sources)
         )
-        processors = [self.processors(rules, *pair) for pair in zip(tokens, map(len, prefixes), strict=True)]
-        decoder = PretrainedDecoder(path, slots, rules.stopping, processors if any(processors) else [], rules.beam)
+        processing = rules.processing or self._processing(rules, tokens, prefixes)
+        decoder = PretrainedDecoder(path, slots, rules.stopping, processing, rules.beam)
         seeds = [zlib.crc32(np.array(prompt, np.int64).tobytes()) for prompt in tokens]
-        return Problem(decoder, inputs, seeds, lambda _, generated: rules.stopping.text(generated))
+        return Problem(
+            decoder,
+            inputs,
+            seeds,
+            lambda _, generated: rules.stopping.text(generated),
+            lambda _, text: self.spell(text),
+        )
 
-    def processors(self, rules: Rules, tokens: Tokens, prefix_length: int) -> Any:
-        """transformers' own, built for one input so that its neighbours' padding does not count."""
-        config, device = copy.copy(rules.config), self.model.device
-        config.max_length = prefix_length + rules.max_tokens
-        source = torch.tensor([tokens], device=device)
-        return self.model._get_logits_processor(config, prefix_length, source, None, list(rules.processors), device)
+    def spell(self, text: str) -> list[int]:
+        """The tokens that write a piece of text. Some tokenizers treat a space at the very start in a way of their own."""
+        before = "a" if text.startswith(" ") else ""
+        pieces = self.tokenizer([before, before + text], add_special_tokens=False, split_special_tokens=True).input_ids
+        return pieces[1][len(pieces[0]) :]
+
+    def _processing(self, rules: Rules, tokens: Sequence[Tokens], prefixes: Sequence[Tokens]) -> Processing | None:
+        """transformers' own processors for the generation config."""
+        config, device, processors = copy.copy(rules.config), self.model.device, []
+        for source, prefix in zip(tokens, prefixes, strict=True):
+            config.max_length = len(prefix) + rules.max_tokens
+            if config.min_new_tokens is not None:
+                config.min_length = len(prefix) + config.min_new_tokens
+            given = torch.tensor([source], device=device)
+            processors.append(self.model._get_logits_processor(config, len(prefix), given, device=device))
+        if not any(processors):
+            return None
+        return each_alone(processors, [torch.tensor(prefix, device=device) for prefix in prefixes])
 
 
 def _listed(values: Any) -> list:

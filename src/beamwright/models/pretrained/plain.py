@@ -37,7 +37,7 @@ class Plain:
             with self._precision():
                 self._encoded = self._model.get_encoder()(input_ids=tokens.clamp(min=0), attention_mask=self._mask)[0]
 
-    def logits(self, rows: Ints) -> Tensor:
+    def logits(self, rows: Ints, unshifted: bool) -> Tensor:
         # Rows of unlike length can share a call only if the model can be told their positions.
         padded = "position_ids" in self._accepted and self._cached and not self._sources
         lengths = self._slots.position[rows] * (not padded)

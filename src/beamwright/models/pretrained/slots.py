@@ -36,6 +36,10 @@ class Slots:
         self.source[new], self.position[new] = self.source[parents], self.position[parents] + 1
         return new
 
+    def depth(self, slots: Ints) -> Ints:
+        """How many tokens have been generated up to each slot."""
+        return self.position[slots] + 1 - self.prefix_lengths[self.source[slots]]
+
     def release(self, slots: Ints) -> None:
         self._free = np.concatenate([np.sort(slots), self._free])
 

@@ -105,10 +105,23 @@ class Stack:
             sublayer.norm(x, x)
 
 
+class Head(NamedTuple):
+    """What all tokens' weights share cancels in the softmax, and would only use up precision, so it is kept apart."""
+
+    linear: Linear
+    shared: ndarray  # [width]
+
+    def __call__(self, x: ndarray, unshifted: bool) -> ndarray:
+        logits = self.linear(x, "logits")
+        if unshifted:
+            logits += (x * self.shared).sum(1, keepdims=True)
+        return logits
+
+
 class Network(NamedTuple):
     encoder: Stack | None
     decoder: Stack
-    head: Linear
+    head: Head
 
 
 _NO_BIAS: ndarray = np.zeros((1, 1), np.float32)

@@ -15,6 +15,8 @@ class Stopping:
         self._tokenizer, self.end_tokens, self.stops = tokenizer, end_tokens, stops
         self._reach = max((len(stop.encode()) for stop in stops), default=0) + 1  # tokens that a stop string can span
         self._may_stop = cache(self._holds_last_character)
+        specials = [(token, added) for token, added in tokenizer.added_tokens_decoder.items() if added.special]
+        self._hidden = {token for token, added in specials if not any(added.content in stop for stop in stops)}
 
     def ends(self, slots: Slots, rows: Ints, tokens: Ints) -> Flags:
         """Which of `tokens` [rows, width] would end their row's text. A stop string in the prompt does not count."""
@@ -22,7 +24,7 @@ class Stopping:
         if self.stops:
             suspects = np.isin(tokens, list(filter(self._may_stop, np.unique(tokens).tolist()))) & ~ends
             before = slots.token[slots.lineage(rows)[:, -self._reach :]].tolist()
-            generated = slots.position[rows] + 1 - slots.prefix_lengths[slots.source[rows]]
+            generated = slots.depth(rows)
             for row, column in np.argwhere(suspects).tolist():
                 tail = before[row][-generated[row] :] if generated[row] else []
                 text = self._decode([*tail, int(tokens[row, column])])
@@ -30,8 +32,8 @@ class Stopping:
         return ends
 
     def text(self, tokens: list[int]) -> str:
-        """The text up to and including the first stop string."""
-        text = self._decode(tokens[:-1] if tokens and tokens[-1] in self.end_tokens else tokens)
+        """The text up to and including the first stop string, less the first bytes of an unfinished character."""
+        text = self._decode(tokens[:-1] if tokens and tokens[-1] in self.end_tokens else tokens).rstrip("\ufffd")
         return text[: min((text.find(stop) + len(stop) for stop in self.stops if stop in text), default=None)]
 
     def _holds_last_character(self, token: int) -> bool:
@@ -39,4 +41,5 @@ class Stopping:
         return "\ufffd" in piece or any(stop[-1] in piece for stop in self.stops)
 
     def _decode(self, tokens: list[int]) -> str:
-        return self._tokenizer.decode(tokens, skip_special_tokens=True)
+        """Special tokens are left out, unless a stop string holds them."""
+        return self._tokenizer.decode([token for token in tokens if token not in self._hidden])

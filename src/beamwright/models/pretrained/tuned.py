@@ -21,7 +21,7 @@ PREFILL_ROWS = 2 * kernels.ROW_BLOCK  # More would fall out of the cache between
 class Tuned:
     def __init__(self, network: Network, precision: str, slots: Slots, sources: Sequence[Tokens]) -> None:
         self._network, self._slots, self._sources = network, slots, sources
-        self.vocabulary: int | None = network.head.outputs
+        self.vocabulary: int | None = network.head.linear.outputs
         self._memory_type = np.float32 if precision == "fp32" else FP16
         self._memory = [self._empty(network.decoder, slots.capacity) for _ in network.decoder.layers]
         self._encoded: Sight | None = None  # with a view for each input
@@ -38,7 +38,7 @@ class Tuned:
             rows = unread[start : start + PREFILL_ROWS]
             self._decode(rows, every, rows - slots.position[rows])
 
-    def logits(self, rows: Ints) -> Tensor:
+    def logits(self, rows: Ints, unshifted: bool) -> Tensor:
         """[rows, vocabulary and padding], valid until the next call."""
         if self._memory[0].shape[1] < self._slots.capacity:
             for layer, old in enumerate(self._memory):
@@ -46,7 +46,7 @@ class Tuned:
                 self._memory[layer][:, : old.shape[1]] = old
         lineage = self._slots.lineage(rows)
         starts = np.arange(1, len(rows) + 1) * lineage.shape[1] - self._slots.position[rows] - 1
-        return torch.from_numpy(self._network.head(self._decode(rows, lineage.ravel(), starts), "logits"))
+        return torch.from_numpy(self._network.head(self._decode(rows, lineage.ravel(), starts), unshifted))
 
     def likeliest(self, scores: Tensor, width: int, softmax: bool) -> tuple[Ints, Floats]:
         tokens, best = np.empty((len(scores), width), np.int64), np.empty((len(scores), width), np.float32)
