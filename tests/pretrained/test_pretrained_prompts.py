@@ -12,6 +12,7 @@ from beamwright.cli import app
 from beamwright.models.pretrained.model import LanguageModel
 from beamwright.rankers.coverage import covering
 from beamwright.search import Judge
+from beamwright.text.mentions import find
 
 
 def distinct(_, text):
@@ -28,6 +29,18 @@ def test_steering_finds_better_texts_and_custom_generate_the_same(tiny, tokenize
     output = model.generate(**inputs, num_beams=3, max_new_tokens=15, custom_generate=steering)
     generated = output[:, 1 if name == "t5" else 4 :]
     assert tokenizer.decode(generated, skip_special_tokens=True) == [one.text for one in steered]
+
+
+@pytest.mark.parametrize("name", ["bart", "gpt2", "narrow-t5"])
+def test_required_phrases_are_there_and_avoided_ones_are_not(tiny, tokenizer, name):
+    model, required = tiny(name), {"tea": ["Ely", "a 5"], "pub": [], "inn": ["X"]}
+    plain = steer(model, tokenizer, list(required), max_tokens=12)
+    avoided = plain[1].text.split()[0]
+    for options in ({"beam": 1}, {"ranker": distinct, "n_best": 3}):
+        found = steer(model, tokenizer, list(required), require=required, avoid=avoided, max_tokens=12, **options)
+        for phrases, completion in zip(required.values(), found, strict=True):
+            for one in completion.best:
+                assert all(find(one.text, phrase) for phrase in phrases) and not find(one.text, avoided)
 
 
 def test_rankers_see_the_prompts_and_which_roll_outs_were_cut(tiny, tokenizer):
@@ -77,13 +90,17 @@ def test_the_chat_template_is_applied(tiny, tokenizer):
         ("gpt2", "a" * 10**6, {}, "prompt 2: the prompt has 1,000,000 characters"),
         ("gpt2", [{"role": "user", "content": "x"}], {}, "no chat template"),
         ("gpt2", None, {}, "prompt 2: a prompt is a string or a list of messages"),
-        ("gpt2", "a", {"beam": 0}, "beam must be"),
-        ("gpt2", "a", {"max_tokens": 0}, "max_tokens must be"),
-        ("gpt2", "a", {"margin": -1}, "margin must be"),
+        ("gpt2", "a", {"beam": 0}, "'beam': input should be greater"),
+        ("gpt2", "a", {"max_tokens": 0}, "'max_tokens': input should be greater"),
+        ("gpt2", "a", {"margin": -1}, "'margin': input should be greater"),
         ("gpt2", "a", {"precision": "int4"}, "unknown precision"),
         ("gpt2", "a", {"num_beams": 2}, "not num_beams"),
         ("gpt2", "a", {"do_sample": True}, "does not sample"),
         ("gpt2", "a", {"beams": 2}, "unknown generation setting 'beams'"),
+        ("gpt2", "a", {"every": 0}, "'every' must be"),
+        ("gpt2", "a", {"guidance_scale": 1.5}, "'guidance_scale' is not supported"),
+        ("gpt2", "a", {"require": "teapot", "max_tokens": 3}, "no text of 3 tokens can hold"),
+        ("gpt2", "a", {"require": "北"}, "cannot write"),
         ("gpt2", "a", {"suppress_tokens": list(range(75))}, "forbid every text"),
     ],
     ids=lambda value: str(value)[:20],
@@ -112,10 +129,9 @@ def test_the_command_answers_each_line(saved, tiny, tokenizer, tmp_path):
     result = CliRunner().invoke(app, [*arguments, "--search", "beam", "--beam", "2"])
     expected = [one.text for one in steer(tiny("gpt2"), tokenizer, ["tea", "", "a pub"], beam=2, max_tokens=6)]
     assert result.stdout.splitlines() == [text.replace("\n", r"\n") for text in expected]
-    result = CliRunner().invoke(app, [*arguments, "--require", "nowhere", "--strict", "-o", str(output)])
+    result = CliRunner().invoke(app, [*arguments, "--require", "Zq", "-o", str(output)])
     rows = list(map(json.loads, output.read_text().splitlines()))
-    assert result.exit_code == 1
-    assert [(row["prompt"], row["missing"]) for row in rows] == [(text, ["nowhere"]) for text in ("tea", "", "a pub")]
+    assert [(row["prompt"], bool(find(row["text"], "Zq"))) for row in rows] == [(p, True) for p in ("tea", "", "a pub")]
 
 
 def test_a_models_own_code_is_never_run(tmp_path):

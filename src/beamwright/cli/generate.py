@@ -77,8 +77,7 @@ def generate(
             from beamwright.cli.prompts import answer
 
             answers = answer(generator, inputs or ["-"], require or (), stop or (), options)
-            _write_all(output, answers, answers)
-            raise typer.Exit(int(strict and any(row.get("missing") for row in answers)))
+            return _write_all(output, answers, answers)
         if not inputs and sys.stdin.isatty():
             if output or strict or ray:
                 raise InputError("--output, --strict and --ray need records: name them, or a file")

@@ -106,7 +106,7 @@ class LanguageModel:
         end_tokens: Sequence[int] | None = None,
         **changes: Any,
     ) -> Rules:
-        """The model's generation config, with `changes`. With no `max_tokens`, its length holds as far as ours allows."""
+        """The model's generation config, with `changes`. With no `max_tokens`, its length holds up to our limit."""
         config, unknown = self.model._prepare_generation_config(generation_config, **changes)
         if unknown:
             raise InputError(f"unknown generation setting {next(iter(unknown))!r}")
@@ -205,7 +205,7 @@ class LanguageModel:
         )
 
     def spell(self, text: str) -> list[int]:
-        """The tokens that write a piece of text. Some tokenizers treat a space at the very start in a way of their own."""
+        """The tokens that write a piece of text. Some tokenizers drop or double a space at the very start."""
         before = "a" if text.startswith(" ") else ""
         pieces = self.tokenizer([before, before + text], add_special_tokens=False, split_special_tokens=True).input_ids
         return pieces[1][len(pieces[0]) :]
