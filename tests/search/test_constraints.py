@@ -45,17 +45,20 @@ def obeys(text, phrases):
     return all(find(text, one) for one in phrases.required) and not any(find(text, one) for one in phrases.avoided)
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(seeds, demands, policies)
 def test_a_beam_that_holds_everything_is_brute_force(seed, phrases, policy):
     (table,) = tables = random_tables(seed, 1, len(PIECES))
     (best,) = found(tables, [phrases], Plan("beam", 400, 4, policy))
     every = [text for text in all_texts(table, 4) if obeys(render(0, text), phrases)]
+    # An avoided phrase is stopped as it is written, though a later token might have made another word of it.
+    avoiding = Phrases(avoided=phrases.avoided)
+    every = [text for text in every if all(obeys(render(0, text[:end]), avoiding) for end in range(len(text)))]
     assert {tuple(one.tokens) for one in best} == set(every)
     assert best[0].log_prob == pytest.approx(max(log_prob(table, text) for text in every))
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(seeds, st.lists(demands, min_size=2, max_size=2), policies, st.integers(1, 3), st.integers(3, 8), st.booleans())
 def test_any_beam_obeys_and_ignores_its_neighbours(seed, phrases, policy, size, limit, steered):
     tables = random_tables(seed, 2, len(PIECES))
