@@ -176,7 +176,7 @@ def test_only_local_names_reach_a_loopback_server(client):
 
 
 def test_openapi_lists_the_routes(client):
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/generate", "/check", "/explain", "/health"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/generate", "/check", "/explain", "/table", "/health"}
 
 
 def test_waiting_requests_share_a_batch(generator, serving):

@@ -12,17 +12,18 @@ from pydantic import BaseModel
 
 from beamwright.errors import InputError
 from beamwright.generator.generator import Generator
-from beamwright.limits import MAX_REQUEST_BYTES, MAX_UPLOAD_SECONDS
+from beamwright.limits import MAX_REQUEST_BYTES, MAX_REQUEST_RECORDS, MAX_TABLE_BYTES, MAX_UPLOAD_SECONDS
 from beamwright.serve import messages
 from beamwright.serve.batching import Abandoned, Busy
 from beamwright.serve.playground import playground
 from beamwright.serve.service import BadFact, Service
 
 EXPLAIN_RECORDS = 50  # The places that an explanation takes in the queue: it shares its search with no one.
+TABLE_BODY_BYTES = MAX_TABLE_BYTES * 4 // 3 + 10_000  # Base64, and the other fields.
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "The body cannot be decoded."},
     408: {"description": f"The body did not arrive within {MAX_UPLOAD_SECONDS} seconds."},
-    413: {"description": f"The body has more than {MAX_REQUEST_BYTES:,} bytes."},
+    413: {"description": f"The body has more than {MAX_REQUEST_BYTES:,} bytes, or a table {MAX_TABLE_BYTES:,}."},
     422: {"description": "A bad request; `detail` names the record and the cause.", "model": messages.Refusal},
     503: {"description": "The queue is full: try again after Retry-After seconds.", "model": messages.Refusal},
 }
@@ -62,6 +63,12 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         """A record's text, and the page that shows why it won."""
         with batcher.room_for(EXPLAIN_RECORDS):
             return _json(await service.explain(body.record, request.is_disconnected))
+
+    @app.post("/table", response_model=messages.TableAnswer, responses=_REFUSALS, max_body_size=TABLE_BODY_BYTES)
+    async def table(body: messages.TableRequest, request: Request) -> Response:
+        """Write a text for each row of a file, in any format that the command reads."""
+        with batcher.room_for(MAX_REQUEST_RECORDS):
+            return _json(await service.table(body, request.is_disconnected))
 
     @app.get("/health")
     async def health() -> messages.Health:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from beamwright.checking.verdict import Kind, Status, Verdict
 from beamwright.generator.result import Result, Way
@@ -33,6 +33,15 @@ class CheckRequest(GenerateRequest):
 
 class ExplainRequest(_Request):
     record: RecordJson
+
+
+class TableRequest(_Request):
+    content: Base64Bytes
+    name: str = Field(default="", description="The file's name, whose ending tells its format.")
+    ignore: Annotated[list[str], _FEW] = Field(default_factory=list, description="Columns to leave unspoken.")
+    text_column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
 
 
 class FactStatus(BaseModel):
@@ -78,6 +87,22 @@ class ExplainAnswer(BaseModel):
     html: str
 
 
+class TableRow(BaseModel):
+    place: str
+    text: str
+    faithful: bool
+    fact_check: str
+    way: Way
+    unsupported: list[Span]
+
+
+class TableAnswer(BaseModel):
+    results: list[TableRow]
+    notes: list[str] = Field(description="What the reader skipped or chose.")
+    name: str
+    content: str = Field(description="In Base64, the table with its texts, as `generate -o` writes it.")
+
+
 class Health(BaseModel):
     status: str = "ok"
     queued: int = Field(description="Records accepted and not yet answered.")
@@ -96,6 +121,14 @@ def generated(result: Result) -> Generated:
     return Generated(**result.columns(), **_findings(result.verdict))
 
 
+def table_row(place: str, result: Result) -> TableRow:
+    return TableRow(place=place, **result.columns(), unsupported=_spans(result.verdict))
+
+
+def _spans(verdict: Verdict) -> list[Any]:
+    return [span.as_json() for span in verdict.unsupported]
+
+
 def _findings(verdict: Verdict) -> dict[str, Any]:
     facts = [FactStatus(slot=f.slot, value=f.value, subject=f.subject, status=status) for f, status in verdict.facts]
-    return {"facts": facts, "added": verdict.added, "unsupported": [span.as_json() for span in verdict.unsupported]}
+    return {"facts": facts, "added": verdict.added, "unsupported": _spans(verdict)}

@@ -1,12 +1,22 @@
-"""A form with a field for each slot that the model speaks of."""
+"""The front page: a form with a field for each slot that the model speaks of."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import jinja2
 
+from beamwright.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS
 from beamwright.records import slot_key
 from beamwright.report.page import templates
-from beamwright.text.schema import ENTITY, Schema
+from beamwright.text.schema import ENTITY, Schema, Slot, readable
+
+
+class Field(NamedTuple):
+    slot: str
+    label: str
+    values: list[str]  # to suggest, as the training records spell them
+    closed: bool  # it takes no other values
+    example: str
 
 
 def playground(schema: Schema, ignore: Collection[str]) -> str:
@@ -15,4 +25,15 @@ def playground(schema: Schema, ignore: Collection[str]) -> str:
     slots.sort(key=lambda slot: slot_key(slot.name) != schema.anchor)
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader("beamwright.serve"), jinja2.PackageLoader("beamwright.report")])
     page = templates.overlay(loader=loader).get_template("playground.html")
-    return page.render(slots=slots, acts=list(schema.acts.values()), closed=schema.closed)
+    return page.render(
+        fields=list(map(_field, slots)),
+        acts=list(schema.acts.values()),
+        closed=schema.closed,
+        most_rows=MAX_TABLE_ROWS,
+        most_bytes=MAX_TABLE_BYTES,
+    )
+
+
+def _field(slot: Slot) -> Field:
+    values = sorted(slot.worded | slot.familiar)
+    return Field(slot.name, readable(slot.name).capitalize(), values, slot.use == "paraphrased", "".join(values[:1]))
