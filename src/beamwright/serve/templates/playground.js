@@ -109,7 +109,8 @@ function showVerdict(checked) {
   const labelOf = (slot) => slots.find((field) => field.dataset.slot === slot)?.labels[0].firstChild.textContent ?? slot;
   $("output").replaceChildren(marked(checked));
   $("#verdict").className = checked.faithful ? "said" : "wrong";
-  $("#verdict").textContent = checked.faithful ? "✓ Faithful" : `✗ Not faithful (${checked.fact_check})`;
+  $("#verdict").textContent = checked.faithful ? "✓ Faithful" : "✗ Not faithful";
+  $("#findings").textContent = checked.fact_check === "ok" ? "" : checked.fact_check;
   $("#facts").replaceChildren(
     ...checked.facts.map((fact) => chip(fact.status, `${fact.subject ?? ""} ${labelOf(fact.slot)}: ${fact.value}`)),
     ...checked.unsupported.map((span) => chip(span.kind, `“${span.text}”`)),
