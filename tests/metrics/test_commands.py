@@ -103,7 +103,7 @@ def test_webnlg_folds_to_ascii_and_takes_three_references(folder):
     ("command", "content", "message"),
     [
         ("evaluate x.txt --refs refs.csv", b"a\n", "x.txt has 1 outputs but the references have 2 records in 3 rows"),
-        ("evaluate x.txt --refs refs.csv", b"a\ncaf\xe9\n", "x.txt:2: this is not UTF-8"),
+        ("evaluate x.txt --refs refs.csv", b"\xc3\xa0\ncaf\xe9\n", "x.txt:2: this is not utf-8"),
         ("evaluate x.csv --refs refs.csv", b"a,b\n1,2\n", "no column of outputs"),
         ("evaluate x.csv --refs refs.csv", b"mr,text\nname[Zizzi],a\nname[Mill],b\n", r"lack name\[Mill\]"),
         ("evaluate a.txt --refs x.csv", b"mr\nname[a]\nname[b]\n", "x.csv:2: there is no reference"),

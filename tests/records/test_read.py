@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import re
@@ -11,7 +12,6 @@ import pytest
 
 from beamwright.errors import InputError
 from beamwright.records import read_rows
-from beamwright.records.number_format import shown
 
 TABLE = 'name,price,text\nCafé,007,"Café, at 007."\nBorea,,Borea.\n'
 OBJECTS = [{"name": "Café", "price": "007", "text": "Café, at 007."}, {"name": "Borea", "text": "Borea."}]
@@ -22,23 +22,15 @@ def contents(path):
     return [(str(row.record), row.references) for row in read_rows(path)]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         ("t.csv", TABLE),
         ("T.CSV", TABLE.encode("utf-8-sig")),
         ("t.csv", TABLE.encode("utf-16")),
+        ("t.csv", TABLE.encode("cp1252")),
+        ("t.CSV.GZ", gzip.compress(TABLE.encode("utf-8-sig"), mtime=0)),
+        ("t.jsonl.gz", gzip.compress("\n".join(map(json.dumps, OBJECTS)).encode(), mtime=0)),
         *[("t.csv", TABLE.replace("\n", end)) for end in ("\r\n", "\r", "\r\r\n", " \n", ",\n", "\n,,\n")],
         ("t.csv", "name;price;text\nCafé;007;Café, at 007.\nBorea;;Borea."),
         ("t.csv", "sep=|\nname|price|text\nCafé|007|Café, at 007.\nBorea||Borea."),
@@ -96,7 +88,10 @@ def test_places_count_lines(saved):
     [
         *[(name, "", "has no records") for name in ("t.csv", "t.txt", "t.json", "t.jsonl")],
         ("t.csv", "name,text\n\n", "has no records"),
-        ("t.csv", TABLE.encode("cp1252"), ":2: this is not UTF-8"),
+        ("t.csv", TABLE.encode() + b"Cr\xe8me,1,\n", ":4: this is not utf-8"),
+        ("t.csv.gz", gzip.compress(TABLE.encode(), mtime=0)[:-9], "not a whole gzip file"),
+        ("t.csv.gz", TABLE, "not a whole gzip file"),
+        ("t.xlsx.gz", "", "unpack it"),
         ("t.csv", "name,text\nA,a\nB,b, and more\n", ":3: 3 cells under 2 column names"),
         ("t.csv", "name,area\nA,a\nB,b, and more\n", ":3: 3 cells under 2 column names"),
         ("t.csv", 'name,text\nA,"open\nB,b\n', ":2: a quoted cell"),
@@ -243,26 +238,34 @@ def test_a_formula_gives_its_stored_result(workbook, tmp_path):
     assert [row.columns["price"] for row in read_rows(tmp_path / "calculated.xlsx")] == [1, 2, 3]
 
 
-@pytest.mark.parametrize(
-    ("number", "number_format", "expected"),
-    [
-        (0.15, "0%", "15%"),
-        (0.075, "0.0%", "7.5%"),
-        (2.675, "0.00", "2.68"),
-        (1.5, "0.0#", 1.5),
-        (1200, '"£"#,##0.00', "£1,200.00"),
-        (-5, "#,##0.00\\ [$€-407];[Red]\\-#,##0.00\\ [$€-407]", "-5.00 €"),
-        (9.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$9.50"),
-        (3, 'General" kg"', "3 kg"),
-        (551234, "000\\-0000", "055-1234"),
-        (12, "0", 12),
-        (12, "@", 12),
-        (1234.5, "0.00E+00", 1234.5),
-        (0.5, "# ?/?", 0.5),
-    ],
-)
-def test_number_formats(number, number_format, expected):
-    assert shown(number, number_format) == expected
+def test_the_sheet_with_the_models_columns_is_chosen_and_named(workbook, capsys):
+    notes = [["name", "description"], *[["foo", "bar"]] * 9]
+    path = workbook(Notes=notes, Products=[["name", "type", "price"], ["A", "kettle", 9]])
+    (row,) = read_rows(path, slots=frozenset({"name", "type", "price"}))
+    assert row.columns["type"] == "kettle"
+    assert capsys.readouterr().err == f"{path}: read the sheet 'Products'; --sheet names another\n"
+    assert len(list(read_rows(path, sheet="notes"))) == 9 and not capsys.readouterr().err
+    with pytest.raises(InputError, match="no sheet 'Prices'; it has 'Sheet', 'Notes', 'Products'"):
+        list(read_rows(path, sheet="Prices"))
+
+
+def test_every_command_takes_a_sheet(workbook, command, bundled, tmp_path):
+    header, text = ["name", "area", "text"], "{} is by the river."
+    sheets = {name: [header, [name, "riverside", text.format(name)]] for name in ("Aromi", "Cotto")}
+    path, outputs = workbook(**sheets), tmp_path / "outputs.txt"
+    outputs.write_text(text.format("Cotto"))
+    for line in (
+        ["generate", path],
+        ["check", path],
+        ["explain", path, "-o", tmp_path / "why.html"],
+        ["evaluate", outputs, "--refs", path],
+    ):
+        assert "name one with --sheet" in command(*line)[2]
+        status, out, _ = command(*line, "--sheet", "Cotto")
+        assert status == 0 and "Aromi" not in out
+    for name in ("train", "tune", "train-ranker"):
+        assert "no sheet 'June'" in command(name, path, "--sheet", "June", "-o", tmp_path / "model")[2]
+    assert "Cotto" in bundled.generate(path, sheet="Cotto")[0].text
 
 
 def test_parquet_from_pandas(tmp_path):

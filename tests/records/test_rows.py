@@ -1,8 +1,9 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from beamwright.errors import InputError
@@ -21,6 +22,15 @@ from beamwright.records import Row, as_row, as_rows, group_references, parse_rec
         (1e-7, ["0.0000001"]),
         (np.float32(19.9), ["19.9"]),
         (Decimal("19.90"), ["19.90"]),
+        (Decimal("19.900000000000000000"), ["19.9"]),
+        (Decimal("0E-18"), ["0"]),
+        (Decimal("1E+3"), ["1000"]),
+        (np.float32([19.99, 2]), ["19.99", "2"]),
+        (timedelta(hours=26, minutes=5), ["26:05:00"]),
+        (np.timedelta64(90 * 10**9, "ns"), ["0:01:30"]),
+        (pd.Period("2024Q1"), ["2024Q1"]),
+        ("Zoë".encode(), ["Zoë"]),
+        (b"\x89PNG\r\n", []),
         ("4.0", ["4.0"]),
         (" 007 ", ["007"]),
         ("None", ["None"]),
@@ -117,12 +127,9 @@ def test_data_frames():
     frame = pd.DataFrame({"name": ["A", "B"], "ports": [4, None], "kg": np.float32([1.1, 2]), "new": [True, False]})
     expected = ["name[A], ports[4], kg[1.1], new[yes]", "name[B], kg[2], new[no]"]
     assert records(frame) == records(frame.set_index("name")) == records(frame.convert_dtypes()) == expected
-
-    class PolarsLike:
-        def iter_rows(self, named):
-            return iter([{"name": "A"}] if named else [("A",)])
-
-    assert records(PolarsLike()) == ["name[A]"]
+    assert records(pl.DataFrame({name: frame[name].to_numpy() for name in frame if name != "name"})) == [
+        record.split(", ", 1)[1] for record in expected
+    ]
 
 
 def test_references_are_grouped_in_order():

@@ -38,14 +38,13 @@ def answer(
 
 def _lines(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each prompt's place and text. An empty line is an empty prompt."""
-    from beamwright.records.textfile import open_text, pieces, whole_lines
+    from beamwright.records.textfile import text_lines
 
     for number, argument in enumerate(arguments, 1):
         if argument == "-" or os.path.isfile(argument):  # noqa: PTH113 (Path.is_file raises on a long prompt)
             name = "standard input" if argument == "-" else argument
-            with open_text(None if argument == "-" else Path(argument)) as text:
-                for line_number, line in enumerate(whole_lines(pieces(text, name), name), 1):
-                    yield f"{name}, line {line_number}", line.rstrip("\r\n")
+            for line_number, line in enumerate(text_lines(None if argument == "-" else Path(argument)), 1):
+                yield f"{name}, line {line_number}", line.rstrip("\r\n")
         elif re.fullmatch(r"\S+\.txt", argument):
             raise InputError(f"{argument}: no such file")
         else:

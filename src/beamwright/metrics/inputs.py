@@ -11,10 +11,10 @@ from beamwright.errors import InputError
 from beamwright.progress import console
 from beamwright.records import Record, Row, as_row, group_references, load_rows, slot_key
 from beamwright.records.cells import cell_text, plain
+from beamwright.records.header import has_known_name
 from beamwright.records.read import path_items
 from beamwright.records.rows import RECORD_NAMES
-from beamwright.records.table import has_known_name
-from beamwright.records.textfile import format_suffix, open_text, pieces
+from beamwright.records.textfile import format_suffix, text_blocks, text_lines
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".xml")
 _OUTPUT_COLUMNS = ("generated_text", "text", "output", "prediction", "hypothesis")  # The first that is there counts.
@@ -68,33 +68,32 @@ def read_paired(
     return Paired(systems, [distinct[n] for n in owners])
 
 
-def _is_table(path: Path, encoding: str | None = None) -> bool:
+def _is_table(path: Path) -> bool:
     if format_suffix(path) in _TABLE_SUFFIXES or path.is_dir():
         return True
     if not path.is_file():  # A pipe can be read only once.
         return False
-    with open_text(path, encoding) as text:  # Excel saves its tab-separated tables as .txt.
-        cells = next(pieces(text, str(path)), "").split("\t")
+    # Excel saves its tab-separated tables as .txt. The known names are ASCII, so the encoding does not matter yet.
+    cells = next(text_lines(path, "latin-1"), "").split("\t")
     return len(cells) > 1 and has_known_name(cells)
 
 
 def _text_lines(path: Path, encoding: str | None = None) -> list[str]:
-    with open_text(None if str(path) == "-" else path, encoding) as text:
-        content = "".join(pieces(text, str(path)))
+    content = "".join(text_blocks(None if str(path) == "-" else path, encoding))
     lines = re.split(r"\r{0,2}\n|\r", content)
     return [line.replace("\\n", "\n") for line in (lines if lines[-1] else lines[:-1])]
 
 
-def _holds_records(source: str, encoding: str | None) -> bool:
+def _holds_records(source: str) -> bool:
     path = Path(source)
     names_a_corpus = source != "-" and not path.suffix and not path.exists()
-    return names_a_corpus or _is_table(path, encoding)
+    return names_a_corpus or _is_table(path)
 
 
 def _reference_rows(
     sources: Sequence[str], text_column: str | None, sheet: str | None, encoding: str | None
 ) -> list[Row]:
-    has_records = [_holds_records(source, encoding) for source in sources]
+    has_records = list(map(_holds_records, sources))
     if all(has_records):
         rows = [
             row for source in sources for row in load_rows(source, "test", text_column, sheet=sheet, encoding=encoding)

@@ -5,8 +5,9 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from datetime import date, datetime, time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -17,6 +18,23 @@ from beamwright.limits import MAX_CELL_CHARACTERS, MAX_NESTING
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 # Terminal colour codes, control characters other than tabs and line breaks, and halves of a cut emoji.
 _DEBRIS = re.compile(r"\x1b\[[0-9;]*+m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+# A number with at most a currency before it and a unit after it: -£1,200.50, (40), 1 200,5 kr.
+_AMOUNT = re.compile(r"([^\w']{0,4})(\d(?:[\d.,\s']{0,30}\d)?)\s?[^\d\s]{0,3}")
+_GROUPED_BY_COMMAS = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
+_GROUPED_BY_POINTS = re.compile(r"\d{1,3}(?:\.\d{3})+(?:,\d+|\.\d{3})")
+_MONEY_PLACES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Formatted:
+    """A workbook's number or time with a format. What it shows is spoken; its value and format are carried."""
+
+    value: Any
+    number_format: str
+    shown: Any
+
+    def __str__(self) -> str:
+        return cell_text(self.shown)
 
 
 def tidy(text: str) -> str:
@@ -28,16 +46,18 @@ def plain(cell: Any) -> Any:
     """The cell in Python's own types, with None for every kind of missing value."""
     if cell is None or type(cell) is str:
         return cell
+    if type(cell) is Formatted:
+        return cell.shown
     if type(cell).__name__ in ("NAType", "NaTType"):
         return None
     kind = getattr(getattr(cell, "dtype", None), "kind", None)
-    if kind == "M":
-        cell = cell.astype("datetime64[us]")  # Finer NumPy times would turn into integers.
-    if kind == "f" and cell.ndim == 0:
-        cell = float(str(cell))  # Widening a float32 would add digits that nobody wrote.
+    if kind in ("M", "m"):
+        cell = cell.astype(f"{kind}8[us]")  # Finer NumPy times would turn into integers.
+    if kind == "f":  # Widening a float32 would add digits that nobody wrote.
+        cell = list(map(plain, cell)) if cell.ndim else float(str(cell))
     elif hasattr(cell, "tolist"):
         cell = cell.tolist()
-    if isinstance(cell, float) and math.isnan(cell):
+    if isinstance(cell, float | Decimal) and math.isnan(cell):
         return None
     if isinstance(cell, set | frozenset):
         return sorted(cell, key=str)
@@ -57,6 +77,16 @@ def cell_text(cell: Any) -> str:
             return format(Decimal(repr(cell)).to_integral(), "f")
         case float():
             return format(Decimal(f"{cell:.15g}"), "f")  # Spreadsheets show 15 digits: 0.1 + 0.2 is 0.3.
+        case Decimal() if cell.is_finite() and (not cell or abs(cell.adjusted()) < 100):
+            # Zeros belong to a price such as 19.90. More of them only fill a database's column.
+            whole, _, fraction = format(cell, "f").partition(".")
+            return f"{whole}.{fraction.rstrip('0') if len(fraction) > _MONEY_PLACES else fraction}".rstrip(".")
+        case bytes():  # Some programs store text so. Other bytes, such as a picture's, say nothing.
+            text = cell.decode(errors="surrogateescape")
+            return "" if _DEBRIS.search(text) else text
+        case timedelta():
+            hours, rest = divmod(abs(cell), timedelta(hours=1))
+            return f"{'-' * (cell < timedelta())}{hours}:{(datetime.min + rest).time().isoformat()[3:]}"
         case datetime():
             return cell.date().isoformat() if cell.time() == time() else cell.isoformat(" ")
         case date() | time():
@@ -67,6 +97,33 @@ def cell_text(cell: Any) -> str:
 def is_empty(cell: Any) -> bool:
     cell = plain(cell)
     return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def filled_count(row: Sequence[Any]) -> int:
+    return sum(not is_empty(cell) for cell in row)
+
+
+def filled_extent(row: Sequence[Any]) -> int:
+    """How many cells there are up to the last one that is filled."""
+    return next((at for at in range(len(row), 0, -1) if not is_empty(row[at - 1])), 0)
+
+
+def amount(cell: Any) -> float | None:
+    """The number in a cell of a grid, for judging the table's layout. It is never spoken."""
+    value = cell.value if isinstance(cell, Formatted) else cell
+    if type(value) in (int, float):
+        return float(value)
+    if not isinstance(value, str) or not (match := _AMOUNT.fullmatch(value.strip())):
+        return None
+    digits = re.sub(r"[\s']", "", match[2])
+    if _GROUPED_BY_COMMAS.fullmatch(digits):
+        digits = digits.replace(",", "")
+    elif _GROUPED_BY_POINTS.fullmatch(digits):
+        digits = digits.replace(".", "")
+    try:
+        return float(digits.replace(",", ".")) * (-1 if set(match[1]) & set("-−(") else 1)
+    except ValueError:
+        return None
 
 
 def unpacked(cell: Any) -> Any:

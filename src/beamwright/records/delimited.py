@@ -1,30 +1,48 @@
-"""CSV and TSV: the separator, and the guard that keeps text from becoming a formula."""
+"""CSV and TSV: the separator, the quotes, and the guard that keeps text from becoming a formula."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS
+from beamwright.records.header import SAMPLE_ROWS, has_known_name
 from beamwright.records.record import slot_key
 from beamwright.records.rows import RECORD_NAMES
-from beamwright.records.table import SAMPLE_ROWS, Line, has_known_name
+from beamwright.records.table import Batch
+from beamwright.records.textfile import LINE_END
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?\s*')
+_QUOTED = re.compile(r'"[^"]*+"')
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[-=+@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]\d++(?:[.,]\d++)*+(?:[eE][-+]?\d++)?")
+# Unquoted, a leading space may be dropped, and a spreadsheet set to another separator starts a cell after that one.
+# Quotes on every cell also tell a cell with tabs in it from stray quotes.
+_FRAGILE = re.compile(r"\A |\t|[,;] *+[-=+@]")
+_RISKY_MARKS = ("\0 ", *"\t\r-=+@＝＋－＠")  # A column without these has no formula and no fragile cell.
+_MERGED_SEPARATORS = 4  # So many in one cell, each where a row would have it, are no chance.
 
 
-def guarded(text: str) -> str:
-    """The text with an apostrophe before it, where a spreadsheet would run it. Reading takes that off again."""
-    return "'" + text if _needs_guard(text) else text
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    width: int  # How many cells most rows have.
+    padded: bool  # Whether a space follows each separator.
+
+    def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=True)
+
+    def is_whole_row(self, line: str) -> bool:
+        return line.count(self.separator) == self.width - 1 > 0
 
 
-def delimited_lines(lines: Iterator[str], name: str, usual_separator: str) -> Iterator[Line]:
-    """Each row's first line number and cells."""
+def delimited_batches(lines: Iterator[str], name: str, usual_separator: str, batch_rows: int) -> Iterator[Batch]:
+    """The cells of each row, and the number of its first line."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     sample = list(islice(lines, SAMPLE_ROWS))
     if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
@@ -33,19 +51,103 @@ def delimited_lines(lines: Iterator[str], name: str, usual_separator: str) -> It
         separator = "\0"  # One column of records, whose commas need no quotes.
     else:
         separator = max(usual_separator + ",;\t|", key=lambda candidate: _fit(sample, candidate))
-    reader = csv.reader(_trimmed(chain(sample, lines)), delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
+    dialect = _Dialect(separator, _fit(sample, separator)[2], _is_padded(sample, separator))
+    waiting, number = deque(sample), 1  # Lines that were taken from `lines`, and belong to no row yet.
+    while True:
+        waiting.extend(islice(lines, max(batch_rows - len(waiting), 0)))
+        if not waiting:
+            return
+        if (rows := _row_for_each_line(waiting, dialect)) is not None:
+            numbers: Sequence[int] = range(number, number + len(rows))
+            number += len(rows)
+            waiting.clear()
+        else:
+            rows, numbers = [], (starts := list[int]())
+            while waiting and len(rows) < batch_rows:
+                cells, line_count = _next_row(waiting, lines, dialect, f"{name}:{number}")
+                rows.append(_unguarded(cells))
+                starts.append(number)
+                number += line_count
+        yield Batch(numbers, rows)
+
+
+def write_columns(file: IO[str], columns: Sequence[Sequence[str]], separator: str) -> None:
+    """Write a batch of rows, given by column. Text that a spreadsheet would run gets an apostrophe before it."""
+    columns, fragile = list(columns), set[int]()
+    for at, texts in enumerate(columns):
+        joined = "\0" + "\0".join(texts)
+        if any(mark in joined for mark in _RISKY_MARKS):
+            distinct = set(texts)
+            if formulas := set(filter(_needs_guard, distinct)):
+                columns[at] = ["'" + text if text in formulas else text for text in texts]
+            if fragile_texts := set(filter(_FRAGILE.search, distinct)):
+                fragile.update(row for row, text in enumerate(texts) if text in fragile_texts)
+    bare, quoted = (csv.writer(file, delimiter=separator, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    rows = zip(*columns, strict=True)
+    if not fragile:
+        bare.writerows(rows)
+    for row, cells in enumerate(rows):
+        (quoted if row in fragile else bare).writerow(cells)
+
+
+def _row_for_each_line(lines: deque[str], dialect: _Dialect) -> list[list[str]] | None:
+    """The quick way, for lines whose quotes are all in order and close on the line where they open."""
     try:
-        for cells in reader:
-            yield number, _unguarded(cells)
-            number = reader.line_num + 1
+        rows = list(dialect.reader(lines))
+    except csv.Error:
+        return None
+    text = "".join(lines)
+    if len(rows) != len(lines) or (dialect.separator == "\t" and '"' in text):
+        return None
+    if "'" not in text:
+        return rows
+    return [_unguarded(cells) if "'" in line else cells for line, cells in zip(lines, rows, strict=True)]
+
+
+def _next_row(waiting: deque[str], lines: Iterator[str], dialect: _Dialect, place: str) -> tuple[list[str], int]:
+    """Take one row from the waiting lines and those after them. Gives its cells and how many lines it spans."""
+    spanned: list[str] = []
+
+    def taken() -> Iterator[str]:
+        while line := (waiting.popleft() if waiting else next(lines, "")):
+            spanned.append(line)
+            yield line
+
+    try:
+        cells = next(dialect.reader(_trimmed(taken())), [])
     except csv.Error as error:
-        cause = (
+        fault = (
             f"a cell may have {MAX_CELL_CHARACTERS:,} characters (is a quote left open?)"
             if "limit" in str(error)
             else 'a quoted cell does not end at a separator: close its quote, and write "" for a quote inside it'
         )
-        raise InputError(f"{name}:{number}: {cause}") from None
+        if dialect.separator != "\t" or len(spanned[0]) > MAX_CELL_CHARACTERS or not dialect.is_whole_row(spanned[0]):
+            raise InputError.at(place, fault) from None
+    else:
+        if not _has_stray_quotes(cells, spanned, dialect):
+            return cells, len(spanned)
+        if dialect.separator != "\t":
+            raise InputError.at(place, f'quotes join {len(spanned)} rows into one: write "" for a quote inside a cell')
+    # Many programs write TSV with no quoting at all, so there a quote may be plain text.
+    waiting.extendleft(reversed(spanned[1:]))
+    return spanned[0].rstrip("\r\n").split("\t"), 1
+
+
+def _has_stray_quotes(cells: list[str], spanned: list[str], dialect: _Dialect) -> bool:
+    """Whether two quotes that are text, as in `"Big Joe` and `Pan 12"`, have joined cells or rows."""
+    separator = dialect.separator
+    inside = sum(cell.count(separator) for cell in cells)
+    is_one_row = len(spanned) == 1 and len(cells) == dialect.width
+    if is_one_row or (not inside and len(cells) <= dialect.width):
+        return False
+    if "".join(spanned).rstrip("\r\n") == separator.join('"' + cell.replace('"', '""') + '"' for cell in cells):
+        return len(cells) == 1 and separator == "\t" and dialect.is_whole_row(spanned[0])
+    if separator == "\t":
+        return dialect.is_whole_row(spanned[0]) and dialect.is_whole_row(spanned[-1])
+    is_prose = any(separator + " " in cell for cell in cells if LINE_END.search(cell))
+    return (
+        len(spanned) > 1 and inside >= _MERGED_SEPARATORS and not is_prose and all(map(dialect.is_whole_row, spanned))
+    )
 
 
 def _fit(sample: list[str], separator: str) -> tuple[bool, int, int]:
@@ -59,6 +161,13 @@ def _fit(sample: list[str], separator: str) -> tuple[bool, int, int]:
     first = next((len(row) for row in rows if row), 0)
     width = max(widths, key=lambda width: widths[width] + (width == first), default=0)
     return bool(split) and has_known_name(split[0]), widths[width] + (width == first), width
+
+
+def _is_padded(sample: list[str], separator: str) -> bool:
+    """Whether spaces after separators are layout: they stand in the first row or before an opening quote."""
+    bare = [line for line in _QUOTED.sub('""', "".join(sample)).splitlines() if separator in line]
+    before_quote = re.compile(rf'(?:\A|{re.escape(separator)}) ++"')
+    return any(separator + " " in line for line in bare[:1]) or any(map(before_quote.search, bare))
 
 
 def _trimmed(lines: Iterable[str]) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """JSON and JSON Lines, one item at a time."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from beamwright.errors import InputError
@@ -11,10 +13,11 @@ from beamwright.records import webnlg
 from beamwright.records.parse import excerpt
 from beamwright.records.record import slot_key
 from beamwright.records.rows import KNOWN_NAMES
+from beamwright.records.textfile import LINE_END
 
 # Between items: white space, commas, comment lines (RNNLG's banner) and code fences.
 _FILLER = re.compile(r"(?:[\s,]|(?:#|//|```)[^\r\n]*+)*+")
-_LINE_END = re.compile(r"\r\n?|\n")
+_FLOAT_DIGITS = 17
 _LIST_NAMES = frozenset({"data", "entries", "records", "results", "rows"})
 
 
@@ -37,7 +40,7 @@ class _Scanner:
     def __init__(self, parts: Iterator[str], name: str) -> None:
         self.parts, self.name = parts, name
         self.text, self.at, self.line = "", 0, 1
-        self.decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
+        self.decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=_fraction)
 
     def peek(self) -> str:
         """Move to the next character that counts and return it, or "" at the end."""
@@ -66,7 +69,7 @@ class _Scanner:
             return value
 
     def move(self, to: int) -> None:
-        self.line += len(_LINE_END.findall(self.text, self.at, to))
+        self.line += len(LINE_END.findall(self.text, self.at, to))
         self.at = to
 
     def error(self, message: str) -> InputError:
@@ -96,6 +99,18 @@ def _values(scanner: _Scanner) -> Iterator[tuple[int, Any, bool]]:
             yield scanner.line, scanner.value(), in_array
     if in_array:
         raise scanner.error("the file ends before its array does")
+
+
+def _fraction(text: str) -> float | Decimal:
+    """A float, unless that would lose some of the number."""
+    number = float(text)
+    if len(text) <= _FLOAT_DIGITS and math.isfinite(number):
+        return number
+    try:
+        exact = Decimal(text)
+    except ArithmeticError:
+        raise ValueError(f"the number {excerpt(text)} is out of range") from None
+    return number if len(exact.as_tuple().digits) <= _FLOAT_DIGITS and math.isfinite(number) else exact
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -51,6 +51,26 @@ class Row:
     place: str = ""
 
 
+class ArrowRow(dict[str, Any]):
+    """A Parquet row's plain values, and its place in the Arrow batch that holds the exact ones.
+
+    `row | added` keeps that origin.
+    """
+
+    batch: Any
+    index: int
+
+    @classmethod
+    def of(cls, columns: Any, batch: Any, index: int) -> "ArrowRow":
+        row = cls(columns)
+        row.batch, row.index = batch, index
+        return row
+
+    def __or__(self, added: Any) -> Any:
+        merged = {**self, **added}
+        return self.of(merged, self.batch, self.index) if self.keys().isdisjoint(added) else merged
+
+
 def slot_key(slot: str) -> str:
     """What is left of a slot's name when case, spacing and underscores do not count."""
     return "".join(slot.casefold().replace("_", " ").replace("-", " ").split())

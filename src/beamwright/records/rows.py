@@ -10,7 +10,7 @@ from beamwright.errors import InputError
 from beamwright.limits import MAX_COLUMNS
 from beamwright.records.cells import cell_text, named_values, plain, tidy, unpacked
 from beamwright.records.parse import excerpt, parse_record, parse_triple
-from beamwright.records.record import Fact, Record, Row, slot_key
+from beamwright.records.record import ArrowRow, Fact, Record, Row, slot_key
 
 RECORD_NAMES = frozenset({"mr", "meaningrepresentation"})
 TRIPLES_NAMES = frozenset({"triples"})
@@ -24,7 +24,7 @@ KNOWN_NAMES = RECORD_NAMES | TRIPLES_NAMES | ACT_NAMES | _REFERENCE_NAMES | _PRO
 
 
 @dataclass(frozen=True)
-class _Roles:
+class Roles:
     """The columns of a table by what they give."""
 
     record: str | None
@@ -52,7 +52,8 @@ def as_row(
         if isinstance(item, str):
             return Row(parse_record(item), columns={"mr": item.strip()}, place=place)
         if isinstance(item, Mapping):
-            return _mapping_row({str(name): cell for name, cell in item.items()}, place, text_column, slots)
+            columns = item if isinstance(item, ArrowRow) else {str(name): cell for name, cell in item.items()}
+            return _mapping_row(columns, place, text_column, slots)
         raise InputError(f"a record is a text or an object with a key for each slot, not {type(item).__name__}")
     except InputError as error:
         raise InputError(f"{place}: {error}" if place else str(error)) from None
@@ -79,7 +80,7 @@ def check_names(names: Iterable[str]) -> dict[str, str]:
 
 
 def _mapping_row(columns: dict[str, Any], place: str, text_column: str | None, slots: frozenset[str]) -> Row:
-    roles = _roles(tuple(columns), text_column, slots)
+    roles = column_roles(tuple(columns), text_column, slots)
     # Columns that are only carried are read too, so that they keep to the limits.
     values = _limited(pair for name in roles.others for pair in named_values(name.strip(), columns[name]))
     if roles.record is not None:
@@ -103,7 +104,7 @@ def _limited(values: Iterator[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=64)
-def _roles(names: tuple[str, ...], text_column: str | None, slots: frozenset[str]) -> _Roles:
+def column_roles(names: tuple[str, ...], text_column: str | None, slots: frozenset[str]) -> Roles:
     by_key = check_names(names)
 
     def among(keys: frozenset[str]) -> list[str]:
@@ -124,7 +125,7 @@ def _roles(names: tuple[str, ...], text_column: str | None, slots: frozenset[str
             f"both {excerpt(texts[0])} and {excerpt(texts[1])} could hold the texts: choose one with --text-column"
         )
     text = texts[0] if texts else None
-    return _Roles(record, triples, act, text, tuple(name for name in names if name not in (record, act, text)))
+    return Roles(record, triples, act, text, tuple(name for name in names if name not in (record, act, text)))
 
 
 def _triples_record(cell: Any) -> Record:

@@ -1,132 +1,178 @@
-"""From a grid of cells to named columns: finding the header under titles and export notes."""
+"""From a grid of cells to a table: its header, and the rows that are records. What else there is gets reported."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from operator import itemgetter
 from typing import Any
 
 from beamwright.errors import InputError
-from beamwright.records.cells import cell_text, is_empty
-from beamwright.records.record import slot_key
-from beamwright.records.rows import KNOWN_NAMES, check_names
+from beamwright.progress import console
+from beamwright.records.cells import cell_text, filled_count, filled_extent, is_empty
+from beamwright.records.header import SAMPLE_ROWS, are_units, find_header, holds_record
+from beamwright.records.rows import check_names
+from beamwright.records.short_rows import ColumnContents
+from beamwright.records.totals import TOTAL_LABEL, Totals
 
-SAMPLE_ROWS = 50
-
-Line = tuple[int, Sequence[Any]]  # A row's number in its file, and its cells.
-
-_RECORD = re.compile(r"\w\[[^]]*+\]\s*+,\s*+\w[\w ]*+\[|\w\(\w++=")
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
-_AMOUNT = re.compile(r"\W{0,3}\d[\d.,\s]*+\W{0,2}")
+_LINES_NAMED = 5  # In one report.
+_WORDS_WATCHED = 20  # Of those that a repeated header may start with.
 
 
-def table_items(lines: Iterator[Line], name: str, fixed_width: bool) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each non-empty row's place and columns. With `fixed_width`, a cell beyond the header is an error."""
-    sample = list(islice(lines, SAMPLE_ROWS))
-    start = find_header([cells for _, cells in sample])
+@dataclass(frozen=True)
+class Batch:
+    """Rows of cells as the file has them, and the line on which each starts."""
+
+    numbers: Sequence[int]
+    rows: Sequence[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row of a batch has a cell for each name in the header. Only a workbook's may have more."""
+
+    name: str
+    header: list[str]  # An unnamed column has "".
+    batches: Iterator[Batch]
+
+    def columns(self, cells: Sequence[Any]) -> dict[str, Any]:
+        """A row's cells by name. An unnamed column counts only where it is filled."""
+        if len(cells) == len(self.header) and all(self.header):
+            return dict(zip(self.header, cells, strict=True))
+        pairs = enumerate(zip_longest(self.header, cells), 1)
+        return {title or f"column {at}": cell for at, (title, cell) in pairs if title or not is_empty(cell)}
+
+    def items(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each row's place and columns."""
+        for batch in self.batches:
+            for number, cells in zip(batch.numbers, batch.rows, strict=True):
+                yield f"{self.name}:{number}", self.columns(cells)
+
+
+def find_table(grid: Iterator[Batch], name: str, delimited: bool) -> Table:
+    """In a `delimited` grid a cell's column depends on the separators before it, so a row's width matters."""
+    numbers: list[int] = []
+    rows: list[Sequence[Any]] = []
+    while len(rows) < 2 * SAMPLE_ROWS and (batch := next(grid, None)):
+        numbers += batch.numbers
+        rows += batch.rows
+    start = find_header(rows[:SAMPLE_ROWS])
     if start is None:
-        return
-    header = [cell_text(cell).strip() for cell in sample[start][1]]
+        raise InputError(f"{name} has no records")
+    header = [cell_text(cell).strip() for cell in rows[start]]
+    filled = [at for at, cells in enumerate(rows[: 2 * SAMPLE_ROWS]) if filled_extent(cells)]
+    above, below = [at for at in filled if at < start], [at for at in filled if at > start]
     try:
-        if _holds_record(header, next((cells for _, cells in sample[start + 1 :] if _extent(cells)), [])):
+        if holds_record(header, rows[below[0]] if below else []):
             raise InputError("the first row holds a record: put a header above it, such as mr,ref")
         check_names(filter(None, header))
     except InputError as error:
-        raise InputError(f"{name}:{sample[start][0]}: {error}") from None
-    for number, cells in _data_lines(chain(sample[start + 1 :], lines)):
-        width = _extent(cells)
-        if fixed_width and width > len(header):
+        raise InputError.at(f"{name}:{numbers[start]}", str(error)) from None
+    units = below[:1] if len(below) > 1 and are_units(rows[below[0]], rows[below[1]]) else []
+    _report(name, [numbers[at] for at in above], "above the header")
+    _report(name, [numbers[at] for at in units], "units")
+    top = [rows[at] for at in (start, *above, *units)]
+    sieve = _Sieve(name, header, top, [rows[at] for at in below if at not in units], delimited)
+    body = max([start, *units]) + 1
+    return Table(name, header, sieve.records(chain([Batch(numbers[body:], rows[body:])], grid)))
+
+
+class _Sieve:
+    """Tells records from empty rows, totals and repeats of the rows at the `top`, and refuses what is unclear."""
+
+    def __init__(
+        self, name: str, header: list[str], top: list[Sequence[Any]], sample: list[Sequence[Any]], delimited: bool
+    ) -> None:
+        self.name, self.header, self.delimited = name, header, delimited
+        self.top, self.header_words = set(map(_words, top)), sorted(_words(header))
+        sample = [cells for cells in sample if _words(cells) not in self.top]
+        self.contents, self.totals = ColumnContents(sample, len(header)), Totals(sample, len(header))
+        starts = {*(words[0] for words in self.top), *_words(header)[:_WORDS_WATCHED], ""}
+        self.telling_start = re.compile(
+            rf"[\s\ufeff]*+(?:{TOTAL_LABEL.pattern}|{'|'.join(map(re.escape, starts))})\s*+", re.IGNORECASE
+        )
+        self.repeats: list[int] = []
+        self.totals_rows: list[int] = []
+        self.doubtful_total: int | None = None  # The line of the latest record, if it looks like totals.
+
+    def records(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            if self._is_ordinary(batch.rows):
+                self.totals.add(batch.rows)
+                self.doubtful_total = None
+            else:
+                batch = self._sifted(batch)
+            if batch.rows:
+                yield batch
+        if self.doubtful_total:
             raise InputError(
-                f"{name}:{number}: {width} cells under {len(header)} column names: "
-                "put double quotes around a cell that holds the separator"
+                f"{self.name}:{self.doubtful_total}: the last row looks like totals, but does not add up: "
+                "delete it, or if it is a record, move it up"
             )
-        pairs = enumerate(zip_longest(header, cells), 1)
-        columns = {title or f"column {at}": cell for at, (title, cell) in pairs if title or not is_empty(cell)}
-        yield f"{name}:{number}", columns
+        _report(self.name, self.repeats, "the header again")
+        _report(self.name, self.totals_rows, "totals")
+
+    def _is_ordinary(self, rows: Sequence[Sequence[Any]]) -> bool:
+        """A quick test that passes nearly every batch of a large CSV file."""
+        if not self.delimited or set(map(len, rows)) != {len(self.header)}:
+            return False
+        return not any(map(self.telling_start.fullmatch, map(itemgetter(0), rows)))
+
+    def _sifted(self, batch: Batch) -> Batch:
+        numbers: list[int] = []
+        rows: list[Sequence[Any]] = []
+        summed = 0  # How many of the rows are in the totals.
+        for number, cells in zip(batch.numbers, batch.rows, strict=True):
+            doubtful = False
+            try:
+                if not cells or self.telling_start.fullmatch(cell_text(cells[0])):
+                    if not filled_extent(cells) or self._is_repeat(number, cells):
+                        continue
+                    if self.totals.is_labelled(cells):
+                        self.totals.add(rows[summed:])
+                        summed = len(rows)
+                        if self.totals.closed_by(cells):
+                            self.totals_rows.append(number)
+                            continue
+                        doubtful = filled_count(cells) < self.totals.fullest
+                rows.append(cells if len(cells) == len(self.header) else self._fitted(cells))
+            except InputError as error:
+                raise InputError.at(f"{self.name}:{number}", str(error)) from None
+            numbers.append(number)
+            self.doubtful_total = number if doubtful else None
+        self.totals.add(rows[summed:])
+        return Batch(numbers, rows)
+
+    def _is_repeat(self, number: int, cells: Sequence[Any]) -> bool:
+        words = _words(cells)
+        if words in self.top:
+            self.repeats.append(number)
+        elif sorted(words) == self.header_words:
+            raise InputError("the header comes again with its columns in another order: give the tables separately")
+        return words in self.top
+
+    def _fitted(self, cells: Sequence[Any]) -> Sequence[Any]:
+        """The row at the header's width."""
+        width, extent = len(self.header), filled_extent(cells)
+        if self.delimited and extent > width:
+            raise InputError(
+                f"{extent} cells under {width} column names: put double quotes around a cell that holds the separator"
+            )
+        if self.delimited and (at := self.contents.shifted_cell(cells)) is not None:
+            raise InputError(
+                f"{len(cells)} cells under {width} column names, and {cells[at][:40]!r} does not fit under "
+                f"{self.header[at][:40]!r}: add a separator for each empty cell"
+            )
+        return [*cells[: max(width, extent)], *[None] * (width - len(cells))]
 
 
-def find_header(rows: Sequence[Sequence[Any]]) -> int | None:
-    """The index of the first row that is not evidently a title, a note or a row of group names."""
-    filled = [at for at, row in enumerate(rows) if _extent(row)]
-    if not filled:
-        return None
-    start = filled[0]
-    for at, below in pairwise(filled):
-        above = [rows[earlier] for earlier in filled if earlier <= at]
-        if has_known_name(rows[at]) and not _is_label(rows[at]):
-            break
-        # A block of short rows, an empty row, then a longer row.
-        set_apart = below > at + 1 and max(map(_extent, above)) < _extent(rows[below]) and max(map(_count, above)) <= 2
-        if set_apart or (start == at and _stands_above(rows[at], [rows[later] for later in filled if later > at])):
-            start = below
-    return start
+def _words(cells: Sequence[Any]) -> tuple[str, ...]:
+    """A row as it is compared. Where files were joined, each header may keep its byte-order mark."""
+    return tuple(cell_text(cell).strip(' \t\ufeff"').lower() for cell in cells[: filled_extent(cells)])
 
 
-def has_known_name(row: Sequence[Any]) -> bool:
-    return any(isinstance(cell, str) and slot_key(cell) in KNOWN_NAMES for cell in row)
-
-
-def _holds_record(header: list[str], below: Sequence[Any]) -> bool:
-    """A header may end in a bracket, as `Size [cm]` does, but then the cell below it does not start like it."""
-    slot, bracket, _ = header[0].partition("[")
-    repeated = bool(slot and bracket and below) and cell_text(below[0]).startswith(slot + bracket)
-    return repeated or any(_RECORD.search(cell[:1000]) for cell in header)
-
-
-def _data_lines(lines: Iterator[Line]) -> Iterator[Line]:
-    """The rows with content, less a row of units at the top and a row of totals at the bottom."""
-    filled = (line for line in lines if _extent(line[1]))
-    head = list(islice(filled, 2))
-    if len(head) == 2 and _are_units(head[0][1], head[1][1]):
-        del head[0]
-    held, fullest = None, 0
-    for line in chain(head, filled):
-        if held:
-            yield held
-        held = line if _are_totals(line[1], fullest) else None
-        if not held:
-            yield line
-        fullest = max(fullest, _count(line[1]))
-
-
-def _are_units(row: Sequence[Any], below: Sequence[Any]) -> bool:
-    """Only short labels, each above a number, and nothing in the first column."""
-    pairs = [(cell_text(a).strip(), cell_text(b).strip()) for a, b in zip_longest(row, below) if not is_empty(a)]
-    labels = all(len(unit) <= 10 and not _AMOUNT.match(unit) and _AMOUNT.fullmatch(value) for unit, value in pairs)
-    return labels and is_empty(row[0]) and _count(row) < _count(below)
-
-
-def _are_totals(row: Sequence[Any], fullest: int) -> bool:
-    """A label such as Total, then only numbers, in fewer cells than the fullest row above has."""
-    label = next(cell for cell in row if not is_empty(cell))
-    if not _TOTAL.fullmatch(cell_text(label).strip()):
-        return False
-    amounts = sum(bool(_AMOUNT.fullmatch(cell_text(cell).strip())) for cell in row)
-    return 1 < _count(row) == amounts + 1 < fullest
-
-
-def _stands_above(row: Sequence[Any], rest: list[Sequence[Any]]) -> bool:
-    below = rest[0]
-    lacks_only_index_name = is_empty(row[0]) and not is_empty(below[0]) and _count(row) == _extent(below) - 1
-    if lacks_only_index_name:
-        return False
-    if _is_label(row) or (has_known_name(below) and _count(row) < _count(below)):
-        return True
-    if _count(row) == 1:
-        return 2 * sum(_count(other) > 1 for other in rest) > len(rest)
-    are_names = all(isinstance(cell, str) and any(map(str.isalpha, cell)) for cell in below[: _extent(below)])
-    has_gaps = _count(row) < _extent(row)
-    return are_names and has_gaps and 2 * _count(row) <= _count(below) + 1
-
-
-def _is_label(row: Sequence[Any]) -> bool:
-    """A row such as `Exported:, 2024-05-01`."""
-    return _count(row) == 2 and cell_text(row[0]).strip().endswith(":") and not cell_text(row[1]).strip().endswith(":")
-
-
-def _count(row: Sequence[Any]) -> int:
-    return sum(not is_empty(cell) for cell in row)
-
-
-def _extent(row: Sequence[Any]) -> int:
-    """How many cells there are up to the last one that is filled."""
-    return next((at for at in range(len(row), 0, -1) if not is_empty(row[at - 1])), 0)
+def _report(name: str, numbers: list[int], what: str) -> None:
+    if numbers:
+        more = f" and {len(numbers) - _LINES_NAMED:,} more" if len(numbers) > _LINES_NAMED else ""
+        lines = ", ".join(map(str, numbers[:_LINES_NAMED])) + more
+        console.print(f"{name}: skipped line{'s' * (len(numbers) > 1)} {lines} ({what})")

@@ -1,29 +1,24 @@
 """Writing rows to a file that is either whole or untouched."""
 
-import csv
-import json
-import math
-import pickle
-import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from beamwright.errors import InputError, import_extra
+from beamwright.errors import InputError
 from beamwright.files import replacing
-from beamwright.records.cells import cell_text, plain
-from beamwright.records.delimited import guarded
+from beamwright.records.carried import carried_json, carried_text
+from beamwright.records.delimited import write_columns
+from beamwright.records.parquet import write_parquet
+from beamwright.records.spool import Spool
+from beamwright.records.workbook import fitting_a_sheet, write_workbook
 
 Rows = Iterable[Mapping[str, Any]]
+ColumnBatch = Sequence[Sequence[Any]]  # Some rows, as a sequence of cells for each column.
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-# What a workbook spells as _xHHHH_: characters that XML cannot hold, and the start of text that looks like that.
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def write_rows(path: str | Path, rows: Rows) -> None:
@@ -33,29 +28,17 @@ def write_rows(path: str | Path, rows: Rows) -> None:
     if writer is None:
         raise InputError(f"cannot write {path}: its name must end in one of {', '.join(_WRITERS)}")
     with replacing(path) as scratch:
-        writer(scratch, ({str(name): _portable(cell) for name, cell in row.items()} for row in rows))
+        writer(scratch, rows)
 
 
-def _portable(cell: Any) -> Any:
-    """The cell as JSON could hold it, except that dates stay dates."""
-    cell = plain(cell)
-    if cell is None or type(cell) in (str, bool, int, date) or (isinstance(cell, float) and math.isfinite(cell)):
-        return cell
-    if isinstance(cell, list):
-        return [_portable(item) for item in cell]
-    if isinstance(cell, Mapping):
-        return {str(key): _portable(item) for key, item in cell.items()}
-    return cell if type(cell) is datetime and cell.tzinfo is None else cell_text(cell)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=cell_text)
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, list | dict | bool):
-        return _json(cell)
-    return repr(cell) if isinstance(cell, float) and float(cell_text(cell)) != cell else cell_text(cell)
+def write_table(path: Path, header: Sequence[str], batches: Iterable[ColumnBatch]) -> None:
+    """`write_rows` for a table whose columns are known beforehand. It is much faster for CSV and TSV."""
+    if separator := _SEPARATORS.get(path.suffix.lower()):
+        with replacing(path) as scratch:
+            _write_columns(scratch, header, batches, separator)
+    else:
+        rows = (cells for columns in batches for cells in zip(*columns, strict=True))
+        write_rows(path, (dict(zip(header, cells, strict=True)) for cells in rows))
 
 
 def _create(path: Path) -> IO[str]:
@@ -64,114 +47,54 @@ def _create(path: Path) -> IO[str]:
 
 def _write_json_lines(path: Path, rows: Rows) -> None:
     with _create(path) as file:
-        file.writelines(_json(row) + "\n" for row in rows)
+        file.writelines(carried_json(row) + "\n" for row in rows)
 
 
 def _write_json(path: Path, rows: Rows) -> None:
     with _create(path) as file:
         file.write("[")
-        file.writelines(("," if number else "") + "\n" + _json(row) for number, row in enumerate(rows))
+        file.writelines(("," if number else "") + "\n" + carried_json(row) for number, row in enumerate(rows))
         file.write("\n]\n")
 
 
 @contextmanager
-def _as_table(path: Path, rows: Rows) -> Iterator[tuple[dict[str, set[type]], Iterator[list[Any]]]]:
-    """Every column with the types in it, then each row's cells. Rows wait on disk, as the last may add a column."""
-    columns: dict[str, set[type]] = {}
-    count = 0
-    with tempfile.TemporaryFile(dir=path.parent) as spool:
+def _spooled(path: Path, rows: Rows) -> Iterator[tuple[list[str], Spool]]:
+    """The header and the rows. These wait on disk, as the last may add a column."""
+    header: dict[str, Any] = {}
+    with tempfile.TemporaryFile(dir=path.parent) as file:
+        spool = Spool(file)
         for row in rows:
-            for name, cell in row.items():
-                columns.setdefault(name, set()).update(_kinds(cell))
-            pickle.dump(row, spool)
-            count += 1
-        spool.seek(0)
-        yield columns, (list(map(pickle.load(spool).get, columns)) for _ in range(count))
-
-
-def _kinds(cell: Any) -> list[type]:
-    """The cell's type, where a typed column can hold it exactly."""
-    is_long = type(cell) is int and abs(cell) >= 10**15
-    is_mixed = isinstance(cell, list) and not all(isinstance(item, str) for item in cell)
-    return [] if cell is None else [object if is_long or is_mixed else type(cell)]
+            header.update(row)
+            spool.add(row)
+        yield list(header), spool
 
 
 def _write_delimited(path: Path, rows: Rows, separator: str) -> None:
-    with _as_table(path, rows) as (columns, table), _create(path) as file:
-        bare, quoted = (csv.writer(file, delimiter=separator, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    with _spooled(path, rows) as (header, spool):
+        batches = ([[row.get(name) for row in batch] for name in header] for batch in spool.batches())
+        _write_columns(path, header, batches, separator)
 
-        def write(cells: Iterable[Any]) -> None:
-            texts = [guarded(_text(cell)) for cell in cells]
-            # Unquoted, a leading space is dropped, and a spreadsheet set to another separator starts a cell after it.
-            fragile = any(re.search(r"^ |[,;\t] *+[-=+@]", text) for text in texts)
-            (quoted if fragile else bare).writerow(texts)
 
-        write(columns)
-        for cells in table:
-            write(cells)
+def _write_columns(path: Path, header: Sequence[str], batches: Iterable[ColumnBatch], separator: str) -> None:
+    with _create(path) as file:
+        write_columns(file, [[str(name)] for name in header], separator)
+        for columns in batches:
+            texts = [cells if set(map(type, cells)) == {str} else list(map(carried_text, cells)) for cells in columns]
+            write_columns(file, texts, separator)
 
 
 def _write_workbook(path: Path, rows: Rows) -> None:
-    openpyxl = import_extra("openpyxl", "xlsx")
-    with _as_table(path, _fitting_a_sheet(rows)) as (columns, table):
-        if len(columns) > _SHEET_COLUMNS:
-            raise InputError(f"a workbook holds {_SHEET_COLUMNS:,} columns: write .csv or .jsonl")
-        book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet()
-
-        def content(cell: Any) -> Any:
-            if _kinds(cell) in ([], [bool], [int], [float]) or (isinstance(cell, date) and cell.year > 1900):
-                return cell
-            text = openpyxl.cell.WriteOnlyCell(sheet, _sheet_text(cell))
-            text.data_type = "s"  # Left to itself, openpyxl makes a formula of text that starts with =.
-            return text
-
-        sheet.append(list(map(content, columns)))
-        for cells in table:
-            sheet.append(list(map(content, cells)))
-        book.save(path)
-
-
-def _sheet_text(cell: Any) -> str:
-    return _NOT_IN_XML.sub(lambda character: f"_x{ord(character[0]):04X}_", _text(cell))
-
-
-def _fitting_a_sheet(rows: Rows) -> Iterator[Mapping[str, Any]]:
-    for number, row in enumerate(rows, 1):
-        if number >= _SHEET_ROWS or any(len(_sheet_text(cell)) > _SHEET_CELL_CHARACTERS for cell in row.values()):
-            raise InputError(
-                f"row {number:,} does not fit a workbook ({_SHEET_ROWS:,} rows, "
-                f"{_SHEET_CELL_CHARACTERS:,} characters in a cell): write .csv or .jsonl"
-            )
-        yield row
+    with _spooled(path, fitting_a_sheet(rows)) as (header, spool):
+        write_workbook(path, header, (list(map(row.get, header)) for row in spool))
 
 
 def _write_parquet(path: Path, rows: Rows) -> None:
-    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
-    typed = [
-        ({bool}, arrow.bool_()),
-        ({int}, arrow.int64()),
-        ({float}, arrow.float64()),
-        ({int, float}, arrow.float64()),
-        ({date}, arrow.date32()),
-        ({datetime}, arrow.timestamp("us")),
-        ({list}, arrow.list_(arrow.string())),
-    ]
-    with _as_table(path, rows) as (columns, table):
-        types = [next((kind for held, kind in typed if held == kinds), arrow.string()) for kinds in columns.values()]
-        schema = arrow.schema(zip(columns, types, strict=True))
-        with parquet.ParquetWriter(path, schema) as writer:
-            while batch := list(islice(table, 10_000)):
-                arrays = [
-                    [cell if cell is None else _text(cell) for cell in cells] if kind == arrow.string() else list(cells)
-                    for kind, cells in zip(types, zip(*batch, strict=True), strict=True)
-                ]
-                writer.write_table(arrow.table(arrays, schema=schema))
+    with _spooled(path, rows) as (header, spool):
+        write_parquet(path, header, spool)
 
 
 _WRITERS: dict[str, Callable[[Path, Rows], None]] = {
-    ".csv": partial(_write_delimited, separator=","),
-    ".tsv": partial(_write_delimited, separator="\t"),
+    **{suffix: partial(_write_delimited, separator=separator) for suffix, separator in _SEPARATORS.items()},
     ".xlsx": _write_workbook,
     ".json": _write_json,
     ".jsonl": _write_json_lines,
