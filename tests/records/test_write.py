@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from beamwright.errors import InputError
 from beamwright.records import WRITABLE, as_row, read_rows, write_rows
+from beamwright.records.delimited_output import needs_guard
+from beamwright.records.write import write_table
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "'=1", "-1+1"]
 every_format = pytest.mark.parametrize("suffix", sorted(WRITABLE))
@@ -40,6 +42,18 @@ def test_any_delimited_text_comes_back(tmp_path_factory, pairs, tabs):
     rows = [{"id": "i", "a": a, "b": b} for a, b in pairs]
     write_rows(path, rows)
     assert [row.columns for row in read_rows(path)] == rows
+    with path.open(newline="") as file:
+        standard = list(csv.reader(file, delimiter="\t" if tabs else ",", strict=True))[1:]
+    assert standard == [["'" * needs_guard(text) + text for text in row.values()] for row in rows]
+
+
+@every_format
+def test_a_table_written_by_columns_is_the_same(tmp_path, suffix):
+    header, batches = ["a", "b"], [[("x", "=y"), (1.5, None)], [("z",), (True,)]]
+    write_table(tmp_path / f"t{suffix}", header, iter(batches))
+    write_rows(tmp_path / f"u{suffix}", [{"a": "x", "b": 1.5}, {"a": "=y", "b": None}, {"a": "z", "b": True}])
+    by_columns, by_rows = ([row.columns for row in read_rows(tmp_path / f"{name}{suffix}")] for name in "tu")
+    assert by_columns == by_rows and len(by_rows) == 3
 
 
 def test_text_never_becomes_a_formula(tmp_path):

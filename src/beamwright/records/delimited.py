@@ -1,4 +1,4 @@
-"""CSV and TSV: the separator, the quotes, and the guard that keeps text from becoming a formula."""
+"""Reading CSV and TSV: the separator and the quotes."""
 
 import csv
 import re
@@ -7,24 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS
+from beamwright.records.delimited_output import needs_guard
 from beamwright.records.header import SAMPLE_ROWS, has_known_name
-from beamwright.records.record import slot_key
+from beamwright.records.record import quoted, slot_key
 from beamwright.records.rows import RECORD_NAMES
 from beamwright.records.table import Batch
 from beamwright.records.textfile import LINE_END
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?\s*')
 _QUOTED = re.compile(r'"[^"]*+"')
-_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[-=+@＝＋－＠])")
-_NUMBER = re.compile(r"[-+]\d++(?:[.,]\d++)*+(?:[eE][-+]?\d++)?")
-# Unquoted, a leading space may be dropped, and a spreadsheet set to another separator starts a cell after that one.
-# Quotes on every cell also tell a cell with tabs in it from stray quotes.
-_FRAGILE = re.compile(r"\A |\t|[,;] *+[-=+@]")
-_RISKY_MARKS = ("\0 ", *"\t\r-=+@＝＋－＠")  # A column without these has no formula and no fragile cell.
 _MERGED_SEPARATORS = 4  # So many in one cell, each where a row would have it, are no chance.
 
 
@@ -69,25 +63,6 @@ def delimited_batches(lines: Iterator[str], name: str, usual_separator: str, bat
                 starts.append(number)
                 number += line_count
         yield Batch(numbers, rows)
-
-
-def write_columns(file: IO[str], columns: Sequence[Sequence[str]], separator: str) -> None:
-    """Write a batch of rows, given by column. Text that a spreadsheet would run gets an apostrophe before it."""
-    columns, fragile = list(columns), set[int]()
-    for at, texts in enumerate(columns):
-        joined = "\0" + "\0".join(texts)
-        if any(mark in joined for mark in _RISKY_MARKS):
-            distinct = set(texts)
-            if formulas := set(filter(_needs_guard, distinct)):
-                columns[at] = ["'" + text if text in formulas else text for text in texts]
-            if fragile_texts := set(filter(_FRAGILE.search, distinct)):
-                fragile.update(row for row, text in enumerate(texts) if text in fragile_texts)
-    bare, quoted = (csv.writer(file, delimiter=separator, quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
-    rows = zip(*columns, strict=True)
-    if not fragile:
-        bare.writerows(rows)
-    for row, cells in enumerate(rows):
-        (quoted if row in fragile else bare).writerow(cells)
 
 
 def _row_for_each_line(lines: deque[str], dialect: _Dialect) -> list[list[str]] | None:
@@ -140,7 +115,7 @@ def _has_stray_quotes(cells: list[str], spanned: list[str], dialect: _Dialect) -
     is_one_row = len(spanned) == 1 and len(cells) == dialect.width
     if is_one_row or (not inside and len(cells) <= dialect.width):
         return False
-    if "".join(spanned).rstrip("\r\n") == separator.join('"' + cell.replace('"', '""') + '"' for cell in cells):
+    if "".join(spanned).rstrip("\r\n") == separator.join(map(quoted, cells)):
         return len(cells) == 1 and separator == "\t" and dialect.is_whole_row(spanned[0])
     if separator == "\t":
         return dialect.is_whole_row(spanned[0]) and dialect.is_whole_row(spanned[-1])
@@ -183,8 +158,4 @@ def _trimmed(lines: Iterable[str]) -> Iterator[str]:
 def _unguarded(cells: list[str]) -> list[str]:
     if len(cells) > 1 and all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells):
         return [cell[1:-1] for cell in cells]  # Some programs quote every cell with apostrophes.
-    return [cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell for cell in cells]
-
-
-def _needs_guard(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+    return [cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else cell for cell in cells]

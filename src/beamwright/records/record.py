@@ -22,10 +22,10 @@ class Fact:
         if self.subject is not None:
             return f"{self.subject} | {self.slot} | {self.value}"
         unclear = re.search(r"""[][=;,|"]""", self.slot) or self.slot.count("(") != self.slot.count(")")
-        slot = _quoted(self.slot) if unclear else self.slot
+        slot = quoted(self.slot) if unclear else self.slot
         bracketed = f"[{self.value}]"
         fits = closing_bracket(bracketed, 0) == len(bracketed) - 1
-        return slot + bracketed if fits else f"{slot}={_quoted(self.value)}"
+        return slot + bracketed if fits else f"{slot}={quoted(self.value)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,5 +88,5 @@ def closing_bracket(text: str, opening: int) -> int | None:
     return None
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'

@@ -10,7 +10,7 @@ from typing import IO, Any
 from beamwright.errors import InputError
 from beamwright.files import replacing
 from beamwright.records.carried import carried_json, carried_text
-from beamwright.records.delimited import write_columns
+from beamwright.records.delimited_output import delimited_text
 from beamwright.records.parquet import write_parquet
 from beamwright.records.spool import Spool
 from beamwright.records.workbook import fitting_a_sheet, write_workbook
@@ -77,10 +77,10 @@ def _write_delimited(path: Path, rows: Rows, separator: str) -> None:
 
 def _write_columns(path: Path, header: Sequence[str], batches: Iterable[ColumnBatch], separator: str) -> None:
     with _create(path) as file:
-        write_columns(file, [[str(name)] for name in header], separator)
+        file.write(delimited_text([[str(name)] for name in header], separator))
         for columns in batches:
             texts = [cells if set(map(type, cells)) == {str} else list(map(carried_text, cells)) for cells in columns]
-            write_columns(file, texts, separator)
+            file.write(delimited_text(texts, separator))
 
 
 def _write_workbook(path: Path, rows: Rows) -> None:
