@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
+from beamwright.errors import InputError
 from beamwright.files import replacing
 from beamwright.progress import console, progress_bar
 
@@ -43,8 +44,31 @@ def default_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def chosen_device(name: str | None) -> str:
+    """The device of that name, if this machine has it."""
+    if not name:
+        return default_device()
+    present = ["cpu"]
+    if count := torch.accelerator.device_count():
+        kind = str(torch.accelerator.current_accelerator())
+        present += [kind, *(f"{kind}:{index}" for index in range(count))]
+    if str(name) not in present:
+        raise InputError(f"there is no device '{name}' here: use {', '.join(present)}")
+    return str(name)
+
+
 def has_bf16(device: str) -> bool:
-    return torch.cuda.is_bf16_supported() if device.startswith("cuda") else torch.cpu._is_avx512_bf16_supported()
+    """In hardware: emulated, it is slower than fp32."""
+    if device.startswith("cuda"):
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def trains_in_bf16(network: nn.Module, device: str) -> bool:
+    """Under autocast cuDNN runs recurrent layers in fp16, whatever is asked, and small gradients would vanish."""
+    by_cudnn = device.startswith("cuda") and any(isinstance(part, nn.RNNBase) for part in network.modules())
+    return has_bf16(device) and not by_cudnn
 
 
 def fit(
@@ -69,7 +93,8 @@ def fit(
     checkpoint = _Checkpoint(run.checkpoints and run.checkpoints / f"{title}.pt", network, optimiser, state)
     if checkpoint.restore() and run.verbose:
         console.print(f"{title}: resuming after {state['epoch']} of {schedule.epochs} epochs")
-    precision = torch.autocast(run.device.split(":")[0], torch.bfloat16, schedule.bf16 and has_bf16(run.device))
+    in_bf16 = schedule.bf16 and trains_in_bf16(network, run.device)
+    precision = torch.autocast(run.device.split(":")[0], torch.bfloat16, in_bf16)
     valid_batches = _batches(valid, schedule.batch_size, length, random.Random(0))
 
     for epoch in range(state["epoch"], schedule.epochs):

@@ -1,4 +1,4 @@
-"""Tiny random models over a vocabulary of words, in the shapes that the tuned path takes."""
+"""Tiny random models over a vocabulary of words, in the shapes that the kernels take."""
 
 import functools
 import string
@@ -24,12 +24,29 @@ BART = {
 }
 LLAMA = {"hidden_size": 128, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 LLAMA |= {"max_position_embeddings": 128, "num_key_value_heads": 1, "initializer_range": 0.2}
+WINDOWED = LLAMA | {"head_dim": 64, "sliding_window": 6, "layer_types": ["sliding_attention", "full_attention"]}
+LONGROPE = {"rope_type": "longrope", "rope_theta": 100.0, "short_factor": [1.0] * 32, "long_factor": [4.0] * 32}
 CONFIGS = {
     "t5": ("t5", T5 | {"relative_attention_num_buckets": 8, "relative_attention_max_distance": 10}),
     "flan-t5": ("t5", T5 | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}),
     "bart": ("bart", BART | {"scale_embedding": True}),
     "gpt2": ("gpt2", {"n_embd": 128, "n_layer": 2, "n_head": 2, "n_positions": 128, "initializer_range": 0.2}),
     "llama": ("llama", LLAMA),
+    "qwen2": ("qwen2", WINDOWED | {"use_sliding_window": True}),
+    "qwen3": ("qwen3", LLAMA | {"head_dim": 128}),
+    "gemma3": ("gemma3_text", WINDOWED | {"tie_word_embeddings": False}),
+    "marian": ("marian", BART | {"activation_function": "swish", "scale_embedding": True}),
+    "windowed-llama": ("llama", LLAMA | {"sliding_window": 6}),
+    "longrope": ("llama", LLAMA | {"rope_parameters": LONGROPE | {"original_max_position_embeddings": 12}}),
+    "phi3": ("phi3", LLAMA | {"rope_parameters": LONGROPE, "original_max_position_embeddings": 12}),
+    "prophetnet": (
+        "prophetnet",
+        {"hidden_size": 32, "init_std": 0.3, "num_encoder_layers": 1, "num_decoder_layers": 1},
+    ),
+    "xlnet": (
+        "xlnet",
+        {"d_model": 32, "n_layer": 2, "n_head": 2, "d_head": 16, "d_inner": 32, "initializer_range": 0.3},
+    ),
     "narrow-t5": ("t5", T5 | {"d_kv": 8}),
     "pegasus": ("pegasus", BART),
     "mistral": ("mistral", LLAMA | {"sliding_window": 6}),

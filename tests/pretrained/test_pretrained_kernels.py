@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -89,3 +93,26 @@ def test_a_loaded_model_keeps_its_precision(tiny, tokenizer, name):
     found, exact = (steer(one, tokenizer, "tea", max_tokens=1)[0].best[0] for one in (model, tiny(name)))
     assert found.log_prob == pytest.approx(exact.log_prob, abs=0.2)
     assert model.dtype == torch.bfloat16
+
+
+FORKING = """
+import os, numpy, torch
+from beamwright.models.pretrained import kernels
+
+def normalised():
+    x = numpy.full((8, 64), 3, "f")
+    kernels.normalise(x, numpy.ones(64, "f"), numpy.zeros(64, "f"), 0.0, False, x)
+    return numpy.allclose(x, 1)
+
+torch.set_num_threads(2)
+assert normalised() and torch.get_num_threads() == 2
+if not os.fork():
+    os._exit(not normalised())
+assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="processes cannot fork here")
+def test_kernels_keep_the_thread_count_survive_a_fork_and_need_no_cache():
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    subprocess.run([sys.executable, "-c", FORKING], env=os.environ | nowhere | {"NUMBA_NUM_THREADS": "3"}, check=True)

@@ -2,14 +2,26 @@
 
 import pytest
 import torch
+import transformers
 
-from beamwright import custom_generate, steer
-from beamwright.models.pretrained import decoder, tuned
+from beamwright import InputError, custom_generate, steer
+from beamwright.models.pretrained import decoder, kernel_path
 from beamwright.models.pretrained.model import LanguageModel
+from beamwright.models.pretrained.stack import Embedding
 
-TUNED = ["t5", "flan-t5", "bart", "gpt2", "llama"]
-PLAIN = ["narrow-t5", "pegasus", "mistral", "bloom", "mamba"]
-PROMPTS = ["a pub by the river", "x", "Aromi: 5 stars, near the old mill", "tea"]
+KERNELS = ["t5", "flan-t5", "bart", "gpt2", "llama", "qwen2", "qwen3", "gemma3", "marian"]
+PLAIN = [
+    "narrow-t5",
+    "pegasus",
+    "mistral",
+    "bloom",
+    "mamba",
+    "windowed-llama",
+    "longrope",
+    "phi3",
+    "prophetnet",
+]
+PROMPTS = ["a pub by the river", "x", "Aromi: 5 stars, near the old mill", "a pub"]
 ENDS = [1, *range(10, 60, 9)]  # so that random models end their texts at various lengths
 
 
@@ -26,9 +38,9 @@ def assert_same(model, tokenizer, beam, **settings):
 
 
 @pytest.mark.parametrize("beam", [1, 4])
-@pytest.mark.parametrize("name", TUNED + PLAIN)
+@pytest.mark.parametrize("name", KERNELS + PLAIN)
 def test_same_tokens_as_generate(tiny, tokenizer, name, beam):
-    assert (LanguageModel(tiny(name), tokenizer).engine[0] is not None) == (name in TUNED)
+    assert (LanguageModel(tiny(name), tokenizer).engine.packed is not None) == (name in KERNELS)
     assert_same(tiny(name), tokenizer, beam)
 
 
@@ -52,7 +64,7 @@ def test_roll_outs_score_as_the_model_does_under_tight_memory(tiny, tokenizer, n
     monkeypatch.setattr(decoder.PretrainedDecoder, "row_budget", 8)
     monkeypatch.setattr("beamwright.models.pretrained.model.ROW_BUDGET", 8)
     monkeypatch.setattr(decoder, "STEP_ROWS", 17)
-    monkeypatch.setattr(tuned, "PREFILL_ROWS", 7)
+    monkeypatch.setattr(kernel_path, "PREFILL_ROWS", 7)
     model = tiny(name)
     found = steer(
         model, tokenizer, PROMPTS, lambda _, text: len(set(text)), max_tokens=12, every=3, horizon=4, n_best=3
@@ -90,3 +102,99 @@ def test_changed_weights_and_hooks_are_noticed(tiny, tokenizer):
     assert_same(model, tokenizer, 1)
     model.transformer.h[1].mlp.register_forward_hook(lambda _, inputs, output: -output)
     assert_same(model, tokenizer, 1)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "t5"])
+def test_processors_see_the_logits_that_transformers_shows_them(tiny, tokenizer, name):
+    model = tiny.__wrapped__(name)
+    model.lm_head.weight.data += torch.randn(model.lm_head.weight.shape[1])  # It shifts all logits alike.
+    assert_same(model, tokenizer, 1, repetition_penalty=1.2)
+
+
+@pytest.mark.parametrize(
+    ("own", "settings"),
+    [
+        ({"max_length": 40}, {}),
+        ({"max_new_tokens": 9, "min_length": 30}, {"min_new_tokens": 2, "eos_token_id": ENDS}),
+    ],
+)
+def test_the_models_own_lengths_hold(tiny, tokenizer, own, settings):
+    model = tiny.__wrapped__("gpt2")
+    model.generation_config.update(**own)
+    found = [each.best[0].tokens for each in steer(model, tokenizer, PROMPTS, beam=1, **settings)]
+    assert found == [expected(model, tokenizer, prompt, **settings) for prompt in PROMPTS]
+
+
+def test_a_models_own_length_gives_way_to_our_limit_and_its_context(tiny, tokenizer):
+    model = tiny.__wrapped__("llama")
+    model.generation_config.update(max_new_tokens=2048, eos_token_id=None)
+    prompt = "a" * 119
+    assert steer(model, tokenizer, prompt, beam=1)[0].best[0].tokens == expected(
+        model, tokenizer, prompt, max_new_tokens=9
+    )
+    model.config.max_position_embeddings = 4096
+    assert LanguageModel(model, tokenizer).rules().limit_after([1], "") == 2000
+
+
+@pytest.mark.parametrize("name", ["gemma3", "mistral"])
+def test_a_common_opening_is_read_once(tiny, tokenizer, name, monkeypatch):
+    model, read = tiny(name), []
+    prompts = [f"Near the old mill by the river: {end}" for end in ("tea", "team", "a pub")]
+    prompts.append("Near the old mill by the river: ")
+    wanted = [expected(model, tokenizer, prompt, max_new_tokens=4) for prompt in prompts]
+    kind, method = (Embedding, "__call__") if name in KERNELS else (torch.nn.Embedding, "forward")
+    embed = getattr(kind, method)
+    monkeypatch.setattr(kind, method, lambda *given: read.append(len(given[1].flatten())) or embed(*given))
+
+    def cost():
+        read.clear()
+        assert [one.best[0].tokens for one in steer(model, tokenizer, prompts, beam=1, max_tokens=4)] == wanted
+        return sum(read)
+
+    first = cost()
+    assert first <= sum(map(len, prompts)) / 2
+    assert name not in KERNELS or cost() <= first - len(prompts[3])
+
+
+def by_row(tokens, scores):
+    """Each input of the batch may use other tokens, and the ban depends on the padded length."""
+    inputs = torch.arange(len(scores))[:, None] * len(PROMPTS) // len(scores)
+    return scores.masked_fill((torch.arange(scores.shape[1]) + tokens.shape[1]) % 4 == inputs, -torch.inf)
+
+
+@pytest.mark.parametrize("beam", [1, 2])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"logits_processor": [by_row]},
+        {"logits_processor": [transformers.NoRepeatNGramLogitsProcessor(1)], "no_repeat_ngram_size": 5},
+        {"stopping_criteria": [transformers.MaxLengthCriteria(38)]},
+        {"stopping_criteria": [transformers.EosTokenCriteria(ENDS)], "repetition_penalty": 1.3},
+    ],
+)
+def test_custom_generate_honours_the_callers_processors_and_criteria(tiny, tokenizer, beam, settings):
+    inputs = tokenizer(PROMPTS, padding=True, padding_side="left", return_tensors="pt", return_token_type_ids=False)
+    settings = {"num_beams": beam, "max_new_tokens": 9, "pad_token_id": 2, **inputs, **settings}
+    ours = tiny("gpt2").generate(**settings, custom_generate=custom_generate(tokenizer))
+    assert ours.tolist() == tiny("gpt2").generate(**settings).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("gpt2", {"do_sample": True}, "does not sample"),
+        ("gpt2", {"guidance_scale": 2.0}, "guidance_scale"),
+        ("gpt2", {"max_time": 5.0}, "MaxTimeCriteria"),
+        ("gpt2", {"position_ids": torch.tensor([[4, 5]])}, "position_ids"),
+        (
+            "t5",
+            {"decoder_input_ids": torch.tensor([[0, 0, 9]]), "decoder_attention_mask": torch.tensor([[0, 1, 1]])},
+            "decoder_attention_mask",
+        ),
+    ],
+)
+def test_custom_generate_refuses_what_it_cannot_honour(tiny, tokenizer, name, settings, message):
+    with pytest.raises(InputError, match=message):
+        tiny(name).generate(
+            torch.tensor([[7, 8]]), max_new_tokens=3, **settings, custom_generate=custom_generate(tokenizer)
+        )

@@ -5,11 +5,15 @@ import sys
 
 import pytest
 import transformers
+from tokenizers import pre_tokenizers
 from typer.testing import CliRunner
 
 from beamwright import Generator, InputError, custom_generate, steer
 from beamwright.cli import app
+from beamwright.generator.prompts import complete
+from beamwright.models.pretrained.loading import load
 from beamwright.models.pretrained.model import LanguageModel
+from beamwright.models.pretrained.stopping import Stopping
 from beamwright.rankers.coverage import covering
 from beamwright.search import Judge
 from beamwright.text.mentions import find
@@ -65,6 +69,35 @@ def test_a_stop_string_ends_the_text_unless_it_starts_in_the_prompt(tiny, tokeni
     assert greedy(stop="a" + whole[:2]).text == whole
 
 
+def test_a_special_token_can_be_a_stop_string(tiny, tokenizer):
+    model, special = tiny("llama"), copy.deepcopy(tokenizer)
+    whole = steer(model, tokenizer, "tea", beam=1, max_tokens=12)[0].best[0].tokens
+    stop = next(piece for piece in tokenizer.convert_ids_to_tokens(whole[2:]) if piece.isalnum() and piece not in "tea")
+    special.add_special_tokens({"extra_special_tokens": [stop]})
+    inputs = special("tea", return_tensors="pt").input_ids
+    expected = model.generate(inputs, max_new_tokens=12, stop_strings=stop, tokenizer=special)[0, inputs.shape[1] :]
+    (found,) = steer(model, special, "tea", beam=1, max_tokens=12, stop=stop)
+    assert found.best[0].tokens == expected.tolist() != whole and found.text.endswith(stop)
+
+
+def test_a_text_is_not_cut_inside_a_character():
+    bytewise = transformers.GPT2Tokenizer(
+        {piece: at for at, piece in enumerate(pre_tokenizers.ByteLevel.alphabet())}, []
+    )
+    tokens = bytewise("é北").input_ids
+    assert [Stopping(bytewise, [], []).text(tokens[:end]) for end in range(1, 6)] == ["", "é", "é", "é", "é北"]
+
+
+@pytest.mark.parametrize("name", ["gemma3", "bart", "mistral"])
+def test_a_model_that_we_load_computes_in_fp32_whatever_it_was_saved_in(tiny, tokenizer, name, tmp_path):
+    model = tiny.__wrapped__(name).bfloat16()
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    (found,) = complete(Generator.load(tmp_path), ["tea"], [""], (), (), {"search": "greedy", "max_tokens": 6})
+    (exact,) = steer(*load(str(tmp_path)), "tea", beam=1, max_tokens=6)
+    assert found == exact
+
+
 def test_an_empty_prompt_starts_from_the_start_token(tiny, tokenizer):
     expected = tiny("gpt2").generate(max_new_tokens=8, num_beams=3)[0, 1:].tolist()
     assert steer(tiny("gpt2"), tokenizer, ["", "tea"], max_tokens=8)[0].best[0].tokens == expected
@@ -97,6 +130,7 @@ def test_the_chat_template_is_applied(tiny, tokenizer):
         ("gpt2", "a", {"num_beams": 2}, "not num_beams"),
         ("gpt2", "a", {"do_sample": True}, "does not sample"),
         ("gpt2", "a", {"beams": 2}, "unknown generation setting 'beams'"),
+        ("xlnet", "a", {}, "does not read from left to right"),
         ("gpt2", "a", {"every": 0}, "'every' must be"),
         ("gpt2", "a", {"guidance_scale": 1.5}, "'guidance_scale' is not supported"),
         ("gpt2", "a", {"require": "teapot", "max_tokens": 3}, "no text of 3 tokens can hold"),

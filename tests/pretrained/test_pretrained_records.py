@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 import torch
 from hypothesis import given
@@ -95,10 +97,11 @@ def test_fine_tuning_gives_an_ordinary_model_folder(saved, name, tmp_path, quick
     train(ROWS, tmp_path, valid=ROWS[:3], base=saved(name), epochs=30, ignore=["id"])
     generator = Generator.load(tmp_path)
     results = generator.generate([{"name": name, "id": 7} for name in NAMES])
-    assert [(result.text, result.way, result.faithful) for result in results] == [
-        (f"{name} is in.", "search", True) for name in NAMES
+    assert [(result.text, result.way, result.verdict.faulty) for result in results] == [
+        (f"{name} is in.", "search", False) for name in NAMES
     ]
-    assert str(generator.check([{"name": "Bo", "town": "Ely"}], ["Bo is in."])[0]) == "missing: town[Ely]"
+    (verdict,) = generator.check([{"name": "Bo", "town": "Ely"}], ["Bo is in."])
+    assert verdict.findings["missing"] == ["town[Ely]"]
     with pytest.raises(InputError, match="tokens"):
         generator.generate([{"name": "Bo" * 80}], search="greedy")
 
@@ -122,6 +125,29 @@ def test_fine_tuning_resumes_to_the_same_weights(saved, tmp_path, monkeypatch):
     resumed = weights(tmp_path / "broken")
     assert len(calls) == 7
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_a_base_with_several_chat_templates_can_be_saved(saved, tmp_path):
+    templates = {"default": "{{ messages[0].content }}", "tool_use": "tools"}
+    generator = Generator.load(saved("gpt2"))
+    generator.voice.model.tokenizer.chat_template = templates
+    generator.save(tmp_path)
+    assert Generator.load(tmp_path).voice.model.tokenizer.chat_template == templates
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "gpu", "CPU"])
+def test_an_absent_or_misspelt_device_is_refused(saved, device):
+    with pytest.raises(InputError, match=f"no device '{device}' here: use cpu"):
+        Generator.load(saved("gpt2"), device=device)
+
+
+def test_bf16_on_cuda_must_be_native_and_leaves_recurrent_layers_out(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device", contextlib.nullcontext)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
+    assert not fitting.has_bf16("cuda")
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: True)
+    assert fitting.trains_in_bf16(torch.nn.Linear(1, 1), "cuda:0")
+    assert not fitting.trains_in_bf16(torch.nn.Sequential(torch.nn.LSTM(1, 1)), "cuda:0")
 
 
 def test_a_base_that_cannot_spell_the_texts_is_refused(saved):

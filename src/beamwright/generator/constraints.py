@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_PHRASES, MAX_VALUE_CHARACTERS
 from beamwright.search import Problem
 from beamwright.text.mentions import find
+from beamwright.text.mentions import phrase as words_of
 
 Tokens = tuple[int, ...]
 
@@ -25,7 +26,7 @@ def constrained(problem: Problem, phrases: Sequence[Phrases]) -> Problem:
     if not any(map(any, phrases)):
         return problem
     demands = [_demands(problem, source, own) for source, own in enumerate(phrases)]
-    return replace(problem, constraints=[_Prefix(own, (), (), tuple(own.spellings), True) for own in demands])
+    return replace(problem, constraints=[_Prefix(own, (), _Reading(0, tuple(own.spellings), ())) for own in demands])
 
 
 class _Spellings(NamedTuple):
@@ -82,69 +83,83 @@ def _check(phrases: Phrases) -> None:
                 raise InputError(f"the required phrase {required!r} holds the avoided phrase {avoided!r}")
 
 
+class _Reading(NamedTuple):
+    """What a prefix's text holds of the required phrases."""
+
+    length: int  # in characters
+    missing: tuple[str, ...]
+    fresh: tuple[str, ...]  # these end in the last word, which may yet grow, as 'C' into 'C++'
+
+
 @dataclass
 class _Prefix:
     """A `Constraint`. Most prefixes are dropped as soon as they are offered, so their texts are read only if needed."""
 
     demands: _Demands
     tokens: Tokens
-    underway: tuple[_Underway, ...]  # the spellings that the last tokens have begun
-    missing_before: tuple[str, ...]  # the last token
-    unchanged: bool  # that token neither ends a spelling nor can lengthen a phrase's last word
-
-    @cached_property
-    def text(self) -> str:
-        return self.demands.render(list(self.tokens))
-
-    @cached_property
-    def _first_ends(self) -> dict[str, int]:
-        """Where the text's first mention of each required phrase ends."""
-        return {phrase: spans[0][1] for phrase in self.demands.spellings if (spans := find(self.text, phrase))}
-
-    @cached_property
-    def missing(self) -> tuple[str, ...]:
-        return tuple(phrase for phrase in self.demands.spellings if phrase not in self._first_ends)
+    before: _Reading  # of the text without the last token
+    underway: tuple[_Underway, ...] = ()  # the spellings that the last tokens have begun
+    completing: bool = False  # the last token ends a spelling
 
     @property
     def met(self) -> bool:
-        return not self.missing
+        if self._reading.missing or any(find(self._text, avoided) for avoided in self.demands.avoided):
+            return False
+        return all(find(self._text, required) for required in self.demands.spellings)
 
     @cached_property
     def need(self) -> int:
-        missing = self.missing_before if self.unchanged else self.missing
-        lengths = {phrase: len(self.demands.spellings[phrase].after_word) for phrase in missing}
-        done = (lengths[phrase] - len(rest) for phrase, rest in self.underway if phrase in lengths)
-        return sum(lengths.values()) - max([0, *done])
+        reading = self._reading if self.completing or self.before.fresh else self.before
+        lengths = {missing: len(self.demands.spellings[missing].after_word) for missing in reading.missing}
+        written = (lengths[way.phrase] - len(way.rest) for way in self.underway if way.phrase in lengths)
+        return sum(lengths.values()) - max([0, *written])
 
     @cached_property
     def wanted(self) -> list[int]:
         # However much the model would lengthen the last phrase, there must be one way on that leaves it whole.
-        return list(self._ways_on) or list(self.demands.full_stop if self._may_be_undone else ())
+        return list(self._ways_on) or list(self.demands.full_stop if self._reading.fresh else ())
 
     def after(self, token: int) -> "_Prefix | None":
         ways = self._ways_on.get(token, ())
         underway = tuple(way for way in ways if way.rest)
-        unchanged = len(underway) == len(ways) and not self._may_be_undone
-        child = _Prefix(self.demands, (*self.tokens, token), underway, self.missing, unchanged)
-        return None if any(find(child.text, phrase) for phrase in self.demands.avoided) else child
+        child = _Prefix(self.demands, (*self.tokens, token), self._reading, underway, len(underway) < len(ways))
+        return None if any(map(child._after_mention, self.demands.avoided)) else child
 
     @cached_property
-    def _may_be_undone(self) -> bool:
-        """A phrase ends in the last word, which may yet grow, as 'C' into 'C++'."""
-        return any(" " not in self.text[end:] for end in self._first_ends.values())
+    def _text(self) -> str:
+        return self.demands.render(list(self.tokens))
+
+    @cached_property
+    def _reading(self) -> _Reading:
+        rests = {one: self._after_mention(one) for one in (*self.before.missing, *self.before.fresh)}
+        missing = tuple(one for one, rest in rests.items() if not rest)
+        fresh = tuple(one for one, rest in rests.items() if rest and " " not in rest[0])
+        return _Reading(len(self._text), missing, fresh)
+
+    def _after_mention(self, wanted: str) -> tuple[str, ...]:
+        """What follows each mention among the words that the last token could have made part of one."""
+        start = self.before.length
+        for _ in range(len(words_of(wanted)) + 1):
+            start = max(self._text.rfind(" ", 0, start), 0)
+        return _after_each(self._text[start:], wanted)
 
     @cached_property
     def _ways_on(self) -> dict[int, list[_Underway]]:
         """For each token that begins or continues a missing phrase, what is then left to write."""
-        ways = [way for way in self.underway if way.phrase in self.missing]
-        for phrase in self.missing:
-            spellings, last = self.demands.spellings[phrase], self.text[-1:]
-            ways.append(_Underway(phrase, spellings.after_word))
+        ways = [way for way in self.underway if way.phrase in self._reading.missing]
+        for missing in self._reading.missing:
+            spellings, last = self.demands.spellings[missing], self._text[-1:]
+            ways.append(_Underway(missing, spellings.after_word))
             if last in ".!?:":
-                ways.append(_Underway(phrase, spellings.after_sentence))
-            if not last or find(last + phrase, phrase):
-                ways += [_Underway(phrase, tokens) for tokens in spellings.opening]
+                ways.append(_Underway(missing, spellings.after_sentence))
+            if _after_each(last + missing, missing):
+                ways += [_Underway(missing, tokens) for tokens in spellings.opening]
         by_token: dict[int, list[_Underway]] = {}
-        for phrase, tokens in ways:
-            by_token.setdefault(tokens[0], []).append(_Underway(phrase, tokens[1:]))
+        for way in ways:
+            by_token.setdefault(way.rest[0], []).append(_Underway(way.phrase, way.rest[1:]))
         return by_token
+
+
+@lru_cache(maxsize=1 << 16)  # A beam's texts often end alike.
+def _after_each(text: str, wanted: str) -> tuple[str, ...]:
+    return tuple(text[end:] for _, end in find(text, wanted))

@@ -8,11 +8,10 @@ from pydantic import TypeAdapter
 
 from beamwright.checking.protocol import Checker
 from beamwright.checking.values import ValueChecker
-from beamwright.fitting import default_device
+from beamwright.fitting import chosen_device
 from beamwright.generator.voice import Voice
 from beamwright.models.pretrained.finetuning import record_tokens
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
-from beamwright.models.pretrained.loading import load
 from beamwright.models.pretrained.model import LanguageModel
 from beamwright.records import Record
 from beamwright.search import Plan, Policy, Problem
@@ -44,17 +43,17 @@ class PretrainedVoice(Voice):
     @classmethod
     def load(cls, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
         description = TypeAdapter(PretrainedSpec).validate_json((folder / "description.json").read_bytes())
-        return cls(LanguageModel(*load(str(folder), device or default_device()), precision), description)
+        return cls(LanguageModel.load(str(folder), chosen_device(device), precision), description)
 
     @classmethod
     def published(cls, name: str, device: str | None, precision: str | None) -> "PretrainedVoice":
         description = PretrainedSpec(instruction="Write a sentence that states these facts: ")
-        return cls(LanguageModel(*load(name, device or default_device()), precision), description)
+        return cls(LanguageModel.load(name, chosen_device(device), precision), description)
 
     def save(self, folder: Path) -> None:
         (folder / "description.json").write_bytes(TypeAdapter(PretrainedSpec).dump_json(self.description))
         self.model.model.save_pretrained(folder)
-        self.model.tokenizer.save_pretrained(folder)
+        self.model.tokenizer.save_pretrained(folder, save_jinja_files=False)  # A part of a folder has no subfolders.
 
     @property
     def defaults(self) -> dict:
@@ -88,7 +87,11 @@ class PretrainedVoice(Voice):
         for record, source in zip(records, tokens, strict=True):
             self.model.check(source, rules.max_tokens, f"{record!s:.40}...")
         problem = self.model.problem(records, tokens, rules)
-        return replace(problem, render=lambda source, generated: self._text(generated, originals[source]))
+        return replace(
+            problem,
+            render=lambda source, generated: self._text(generated, originals[source]),
+            spell=lambda source, text: self.model.spell(self._speller.respell(text, dict(originals[source]))),
+        )
 
     def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
         texts = []

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from beamwright.models.pretrained.processing import Processing
+from beamwright.models.pretrained.processing import Processing, runs
 from beamwright.models.pretrained.slots import Slots
 from beamwright.models.pretrained.stopping import Stopping
 from beamwright.search import Floats, Ints, Step
@@ -72,11 +72,9 @@ class PretrainedDecoder:
         scores = self._path.logits(rows, unshifted=bool(self._processing) and not self._softmax_first)
         if self._processing:
             history = torch.from_numpy(slots.token[slots.lineage(rows)]).to(scores.device)
-            depths = slots.depth(rows)
-            for depth in np.unique(depths).tolist():
-                alike = np.flatnonzero(depths == depth)
+            for depth, alike in runs(slots.depth(rows)):
                 given = scores[alike, : self._path.vocabulary]
-                given = given.log_softmax(1) if self._softmax_first else given
+                if self._softmax_first:
+                    given[:] = given.log_softmax(1)
                 self._processing(slots.source[rows[alike]], history[alike, history.shape[1] - depth :], given)
-                scores[alike, : self._path.vocabulary] = given
         return scores

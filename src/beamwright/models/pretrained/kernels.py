@@ -3,10 +3,13 @@
 Each row's sums are taken in one fixed order, so a row's result does not depend on the others or on the threads.
 """
 
+from functools import partial
+
 import numpy as np
 from numba import njit, prange
 from numpy import ndarray
 
+from beamwright.models.pretrained.compiling import Kernel, compiled
 from beamwright.models.pretrained.simd import (
     LANES,
     VectorType,
@@ -24,7 +27,6 @@ from beamwright.models.pretrained.simd import (
     two_to_the,
 )
 
-kernel = njit(cache=True, parallel=True, nogil=True, error_model="numpy")
 part = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 STORE, ADD, MULTIPLY, RELU, SILU, GELU, GELU_TANH = range(7)  # What `multiply` does with a product.
@@ -55,7 +57,7 @@ def _activate(x: VectorType, kind: int) -> VectorType:
     return x / (1 + _exp(0 - x if kind == SILU else x * (-1.595769122 - 0.071354816 * x * x)))
 
 
-@kernel
+@Kernel
 def multiply(x: ndarray, ranges: ndarray, weights: ndarray, columns: ndarray, out: ndarray, finish: int) -> None:
     """out [rows, outputs] from x [rows, inputs] and weights [outputs / LANES, inputs / group, LANES * group].
 
@@ -102,7 +104,7 @@ def _multiply_tile(
         store(out, at, y)
 
 
-@kernel
+@Kernel
 def narrow(x: ndarray, factors: ndarray, out: ndarray, ranges: ndarray) -> None:
     """Round x to BF16. For uint8, scale it by `factors`, mix each vector's lanes, and spread each row over 0 to 255."""
     width = x.shape[1]
@@ -121,7 +123,7 @@ def narrow(x: ndarray, factors: ndarray, out: ndarray, ranges: ndarray) -> None:
             store(out, start + at, mixed * (1 / step) + zero)
 
 
-@kernel
+@Kernel
 def normalise(x: ndarray, gain: ndarray, bias: ndarray, epsilon: float, centre: bool, out: ndarray) -> None:
     width = x.shape[1]
     for row in prange(len(x)):
@@ -136,7 +138,21 @@ def normalise(x: ndarray, gain: ndarray, bias: ndarray, epsilon: float, centre: 
             store(out, start + at, (load(x, start + at) - mean) * scale * load(gain, at) + load(bias, at))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
+def normalise_heads(x: ndarray, gains: ndarray, epsilon: float) -> None:
+    """Normalise as many of the heads of x [rows, heads, size] as there are gains [heads, size], in place."""
+    rows, heads, size = x.shape
+    for row in range(rows):
+        for head in range(len(gains)):
+            start, squares = (row * heads + head) * size, splat(0)
+            for at in range(start, start + size, LANES):
+                squares += load(x, at) * load(x, at)
+            scale = 1 / np.sqrt(total(squares) / size + epsilon)
+            for at in range(0, size, LANES):
+                store(x, start + at, load(x, start + at) * scale * load(gains, head * size + at))
+
+
+@partial(compiled, fastmath=True)
 def rotate(x: ndarray, heads: int, cos: ndarray, sin: ndarray) -> None:
     """Give rotary positions to the first `heads` of x [rows, heads, size], in place."""
     half = x.shape[2] // 2
@@ -150,7 +166,7 @@ def rotate(x: ndarray, heads: int, cos: ndarray, sin: ndarray) -> None:
                 )
 
 
-@kernel
+@Kernel
 def remember(x: ndarray, slots: ndarray, memory: ndarray) -> None:
     """Copy the keys and values that end each row of x into memory [heads, slots, 2, size]."""
     (heads, capacity, _, size), width = memory.shape, x.shape[1]
@@ -163,7 +179,7 @@ def remember(x: ndarray, slots: ndarray, memory: ndarray) -> None:
                     store(memory, to + at, load(x, start + (side * heads + head) * size + at))
 
 
-@kernel
+@Kernel
 def attend(
     queries: ndarray, memory: ndarray, slots: ndarray, views: ndarray, bias: ndarray, scale: float, out: ndarray
 ) -> None:
@@ -223,7 +239,7 @@ def _attend_once(
         store(out, row * out.shape[1] + head * size + at, mixed * (1 / total(sums)))
 
 
-@kernel
+@Kernel
 def likeliest(scores: ndarray, softmax: bool, tokens: ndarray, best: ndarray) -> None:
     """Write each row's best tokens and their scores, after a log-softmax if asked, to arrays [rows, width]."""
     for row in prange(len(scores)):

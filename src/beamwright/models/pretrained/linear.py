@@ -1,6 +1,7 @@
 """Linear layers, packed for `kernels.multiply`."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ _TYPES: dict[str, tuple[type, type]] = {  # of weights, and of inputs
     "int8": (np.int8, np.uint8),
 }
 _UNMIXING = torch.tensor([[(-1) ** (i & j).bit_count() / LANES for j in range(LANES)] for i in range(LANES)])
+PIECE = 4 * LANES
 _buffers: dict[str, ndarray] = {}
 
 
@@ -33,8 +35,15 @@ def scratch(name: str, rows: int, width: int, dtype: type = np.float32) -> ndarr
     return ndarray((rows, width), dtype, _buffers[name])
 
 
-def _input_factors(weight: Tensor) -> ndarray:
-    sizes = torch.linalg.vector_norm(weight, dim=0, dtype=torch.float32).clamp(min=1e-12)
+def _pieces(weight: Tensor, less: Tensor | float) -> Iterator[tuple[int, Tensor]]:
+    """Each piece's first output and its weights. In pieces, the temporaries are small."""
+    for start in range(0, len(weight), PIECE):
+        yield start, weight[start : start + PIECE].float() - less
+
+
+def _input_factors(weight: Tensor, less: Tensor | float) -> ndarray:
+    squares = torch.stack([piece.square().sum(0) for _, piece in _pieces(weight, less)])
+    sizes = squares.sum(0).sqrt().clamp(min=1e-12)
     # Random signs keep what all inputs share from piling up in one lane.
     return sizes.sqrt().numpy() * np.random.default_rng(0).choice(np.array([-1, 1], "f"), len(sizes))
 
@@ -46,8 +55,8 @@ class Linear:
     half the size of its weights (after Xiao et al., 2023), and a Hadamard matrix mixes them (Ashkboos et al., 2024).
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, precision: str) -> None:
-        """`weight` is [outputs, inputs]. Outputs are padded to a multiple of LANES with -inf."""
+    def __init__(self, weight: Tensor, bias: Tensor, precision: str, less: Tensor | float = 0.0) -> None:
+        """`weight` is [outputs, inputs], and `less` is taken off its rows. -inf pads the outputs to whole LANES."""
         weight_type, self._input_type = _TYPES[precision]
         (outputs, inputs), group = weight.shape, 4 // np.dtype(weight_type).itemsize
         self.outputs, self.width = outputs, -(-outputs // LANES) * LANES
@@ -55,9 +64,8 @@ class Linear:
         self._columns = aligned((3, self.width), np.float32)
         self._columns[:] = [[1], [0], [-np.inf]]
         self._columns[2, :outputs] = bias.float().numpy()
-        self._factors = _input_factors(weight) if precision == "int8" else np.empty(0, np.float32)
-        for start in range(0, outputs, 16 * LANES):  # In pieces, so that the temporaries are small.
-            piece = weight[start : start + 16 * LANES].float()
+        self._factors = _input_factors(weight, less) if precision == "int8" else np.empty(0, np.float32)
+        for start, piece in _pieces(weight, less):
             piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
             if precision == "int8":
                 piece = ((piece / torch.from_numpy(self._factors)).reshape(-1, LANES) @ _UNMIXING).view(-1, inputs)

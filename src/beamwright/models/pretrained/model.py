@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,13 +16,14 @@ from beamwright.fitting import has_bf16
 from beamwright.limits import MAX_PROMPT_TOKENS, MAX_TOKENS
 from beamwright.models.pretrained import simd
 from beamwright.models.pretrained.decoder import ROW_BUDGET, Path, PretrainedDecoder
-from beamwright.models.pretrained.families import tuned_network
-from beamwright.models.pretrained.plain import Plain
+from beamwright.models.pretrained.kernel_path import KernelPath
+from beamwright.models.pretrained.loading import load_model, load_tokenizer
+from beamwright.models.pretrained.packing import pack, pack_once
+from beamwright.models.pretrained.plain_path import PlainPath, takes_padded_rows
 from beamwright.models.pretrained.processing import Processing, each_alone
 from beamwright.models.pretrained.slots import Slots, Tokens
-from beamwright.models.pretrained.stack import Network
+from beamwright.models.pretrained.stack import PackedModel
 from beamwright.models.pretrained.stopping import Stopping
-from beamwright.models.pretrained.tuned import Tuned
 from beamwright.search import FinishedPool, Plan, Problem
 
 Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
@@ -71,6 +72,11 @@ class Rules:
         return FinishedPool(exponent, self.config.early_stopping, ends)
 
 
+class Engine(NamedTuple):
+    packed: PackedModel | None  # None if the model's own forward pass runs
+    precision: str
+
+
 class LanguageModel:
     def __init__(self, model: Any, tokenizer: Any, precision: str | None = None) -> None:
         """With no `precision`, the model keeps its own. The model itself is never changed."""
@@ -84,19 +90,40 @@ class LanguageModel:
         positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
         self.context = positions if positions > 0 else min(tokenizer.model_max_length, MAX_PROMPT_TOKENS)
 
+    @classmethod
+    def load(cls, name: str, device: str, precision: str | None) -> "LanguageModel":
+        """A model that nobody will change, so one copy of its weights is enough. The default precision is fp32."""
+        loaded = cls(load_model(name, "auto"), load_tokenizer(name), precision or "fp32")
+        if device == "cpu" and (packed := pack(loaded.model, loaded._kernel_precision())):
+            loaded.engine = loaded._warning_of(Engine(packed, packed.precision))
+            # Packing has read every weight into memory. Mapped afresh, they stay on disk until they are saved again.
+            for read, unread in zip(loaded.model.parameters(), load_model(name, "auto").parameters(), strict=True):
+                read.data = unread.data
+        else:
+            loaded.model.to(device, torch.float32)
+        return loaded
+
     @cached_property
-    def engine(self) -> tuple[Network | None, str]:
-        """The tuned network if there is one, and the precision that it or the plain path works in."""
-        own = {torch.float32: "fp32", torch.bfloat16: "bf16"}.get(self.model.dtype, "fp16")
-        wanted = self.asked_precision or own
-        precision = wanted if {"int8": simd.HAS_INT8, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
-        if not (network := tuned_network(self.model, precision)):
-            precision = "bf16" if own == "fp32" != wanted and has_bf16(self.model.device.type) else own
-        if self.asked_precision and precision != self.asked_precision:
-            warnings.warn(
-                f"no {self.asked_precision} for this model on this processor; using {precision}", stacklevel=1
-            )
-        return network, precision
+    def engine(self) -> Engine:
+        if packed := pack_once(self.model, self._kernel_precision()):
+            return self._warning_of(Engine(packed, packed.precision))
+        lowered = self._own_precision == "fp32" and self.asked_precision in ("bf16", "int8")
+        precision = "bf16" if lowered and has_bf16(str(self.model.device)) else self._own_precision
+        return self._warning_of(Engine(None, precision))
+
+    @property
+    def _own_precision(self) -> str:
+        return {torch.float32: "fp32", torch.bfloat16: "bf16"}.get(self.model.dtype, "fp16")
+
+    def _kernel_precision(self) -> str:
+        wanted = self.asked_precision or self._own_precision
+        return wanted if {"int8": simd.HAS_INT8, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
+
+    def _warning_of(self, engine: Engine) -> Engine:
+        if self.asked_precision not in (None, engine.precision):
+            message = f"no {self.asked_precision} for this model on this processor; using {engine.precision}"
+            warnings.warn(message, stacklevel=1)
+        return engine
 
     def rules(
         self,
@@ -168,8 +195,9 @@ class LanguageModel:
 
     def batch_size(self, held: int) -> int:
         """How many inputs to search at a time, if each holds about this many tokens in the cache."""
-        config = self.model.config.get_text_config(decoder=True)
-        token_bytes = 8 * getattr(config, "num_hidden_layers", 1) * self.model.get_input_embeddings().weight.shape[1]
+        layers = getattr(self.model.config.get_text_config(decoder=True), "num_hidden_layers", 1)
+        width, packed = self.model.get_input_embeddings().weight.shape[1], self.engine.packed
+        token_bytes = packed.token_bytes if packed else 8 * layers * width
         return max(1, min(BATCH_INPUTS, BATCH_BYTES // (held * token_bytes)))
 
     def batches(self, tokens: Mapping[int, Tokens], plan: Plan) -> Iterator[list[int]]:
@@ -188,11 +216,10 @@ class LanguageModel:
         prefixes, sources = tokens, tokens[:0]
         if self.model.config.is_encoder_decoder:
             prefixes, sources = openings or [[int(rules.config._decoder_start_token_tensor)]] * len(tokens), tokens
-        slots = Slots(prefixes, spare=min(2 * ROW_BUDGET, 256 * len(tokens)))
-        network, precision = self.engine
-        path: Path = (
-            Tuned(network, precision, slots, sources) if network else Plain(self.model, precision, slots, sources)
-        )
+        packed, precision = self.engine
+        share = not sources and bool(packed or takes_padded_rows(self.model))
+        slots = Slots(prefixes, min(2 * ROW_BUDGET, 256 * len(tokens)), share)
+        path: Path = KernelPath(packed, slots, sources) if packed else PlainPath(self.model, precision, slots, sources)
         processing = rules.processing or self._processing(rules, tokens, prefixes)
         decoder = PretrainedDecoder(path, slots, rules.stopping, processing, rules.beam)
         seeds = [zlib.crc32(np.array(prompt, np.int64).tobytes()) for prompt in tokens]

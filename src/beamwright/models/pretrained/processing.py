@@ -1,6 +1,7 @@
 """Showing transformers' logits processors the rows of a search, in the layout that they were built for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -13,13 +14,18 @@ Processing = Callable[[Ints, Tensor, Tensor], None]
 """Changes scores in place: (each row's input, its generated tokens [rows, depth], its scores [rows, vocabulary])."""
 
 
+def runs(values: Ints) -> Iterator[tuple[int, slice]]:
+    """Each stretch of equal values. A slice of the scores, unlike a selection, is no copy."""
+    starts = [0, *(np.flatnonzero(np.diff(values)) + 1).tolist(), len(values)]
+    return ((int(values[start]), slice(start, stop)) for start, stop in pairwise(starts))
+
+
 def each_alone(processors: Sequence[Processor], prefixes: Sequence[Tensor]) -> Processing:
     """Each input has processors of its own, so that its neighbours' padding does not count."""
 
     def process(sources: Ints, generated: Tensor, scores: Tensor) -> None:
-        for source in np.unique(sources):
-            rows = np.flatnonzero(sources == source)
-            history = torch.hstack([prefixes[source].expand(len(rows), -1), generated[rows]])
+        for source, rows in runs(sources):
+            history = torch.hstack([prefixes[source].expand(rows.stop - rows.start, -1), generated[rows]])
             scores[rows] = processors[source](history, scores[rows])
 
     return process

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy import ndarray
 
+from beamwright.models.pretrained.compiling import compiled
 from beamwright.search import Ints
 
 Tokens = Sequence[int]
@@ -14,13 +14,26 @@ Tokens = Sequence[int]
 class Slots:
     """A slot is one token, linked to the slot before it. A row of the search is the last slot of its prefix."""
 
-    def __init__(self, prefixes: Sequence[Tokens], spare: int) -> None:
-        """The prefixes fill the first slots, end to end."""
-        self.prefix_lengths = np.array([len(prefix) for prefix in prefixes])
-        self.source, self.position = layout(self.prefix_lengths)
-        self.token: Ints = np.concatenate(prefixes).astype(np.int64)
-        self.parent: Ints = np.where(self.position > 0, np.arange(len(self.token)) - 1, -1)
-        self.prefix_ends = self.prefix_lengths.cumsum() - 1
+    def __init__(self, prefixes: Sequence[Tokens], spare: int, share: bool) -> None:
+        """The prefixes fill the first slots. If they `share`, those that begin alike have the same slots so far.
+
+        Each keeps its last token to itself, and a shared slot's source is the first prefix that has it.
+        """
+        filled: list[tuple[int, int, int, int]] = []
+        known: dict[tuple[int, int], int] = {}  # (parent, token) -> slot
+        ends = []
+        for source, prefix in enumerate(prefixes):
+            parent = -1
+            for position, token in enumerate(prefix):
+                shared = share and position < len(prefix) - 1
+                slot = known.setdefault((parent, token), len(filled)) if shared else len(filled)
+                if slot == len(filled):
+                    filled.append((source, position, token, parent))
+                parent = slot
+            ends.append(parent)
+        self.source, self.position, self.token, self.parent = np.array(filled, np.int64).T
+        self.prefix_ends = np.array(ends)
+        self.prefix_lengths = self.position[self.prefix_ends] + 1
         self._free = np.empty(0, np.int64)
         self._grow(spare)
 
@@ -54,13 +67,19 @@ class Slots:
         )
 
 
+def common_length(one: Ints, other: Ints) -> int:
+    """For how many tokens two texts begin alike."""
+    length = min(len(one), len(other))
+    return int(np.cumprod(one[:length] == other[:length]).sum())
+
+
 def layout(lengths: Ints) -> tuple[Ints, Ints]:
     """For texts of these lengths laid end to end: each token's text, and its position there."""
     text = np.repeat(np.arange(len(lengths)), lengths)
     return text, np.arange(len(text)) - (lengths.cumsum() - lengths)[text]
 
 
-@njit(cache=True)
+@compiled
 def _walk(parent: ndarray, slots: ndarray, longest: int) -> ndarray:
     table = np.empty((len(slots), longest), np.int64)
     for row, slot in enumerate(slots):
