@@ -21,6 +21,7 @@ def cells(path):
     ("content", "names", "report"),
     [
         (KETTLES + "Total,,,2000,59.99\n", "AB", "line 4 (totals)"),
+        (KETTLES + "Total,all,any,2000,59.99\n", "AB", "line 4 (totals)"),
         (KETTLES + ",Sum:,-,2000,30.00\n\n", "AB", "line 4 (totals)"),
         ("name,power,price\nA,900,29.99\nB,900,29.99\nTOTAL,1800,59.98\n", "AB", "line 4 (totals)"),
         ("name;price\nA;1.200,50 €\nB;-0,50 €\nSumme;1.200,00 €\n", "AB", "line 4 (totals)"),
@@ -43,7 +44,7 @@ def test_what_is_skipped_is_reported_in_one_line(saved, capsys, content, names, 
 @pytest.mark.parametrize(
     "last",
     [
-        "Total,fan,,2000,59.99",
+        "Total,fan,,2000,9",
         "Total,,,70,8\nC,fan,red,9,9",
         "Colgate Total,,,2000,59.99",
         "name,fan,red,9,9",
@@ -56,7 +57,7 @@ def test_what_is_skipped_is_reported_in_one_line(saved, capsys, content, names, 
 def test_a_record_is_kept_whatever_its_name_and_though_its_end_is_empty(saved, capsys, last):
     written = last.split("\n")[0].split(",")
     assert cells(saved("t.csv", KETTLES + last))[2] == written + [None] * (5 - len(written))
-    assert not capsys.readouterr().err
+    assert ("kept line 4" in capsys.readouterr().err) == last.startswith("Total")
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from typing import Any
 
 from beamwright.errors import InputError
 from beamwright.progress import console
-from beamwright.records.cells import cell_text, filled_count, filled_extent, is_empty
+from beamwright.records.cells import cell_text, filled_extent, is_empty
 from beamwright.records.header import SAMPLE_ROWS, are_units, find_header, holds_record
 from beamwright.records.rows import check_names
 from beamwright.records.short_rows import ColumnContents
-from beamwright.records.totals import TOTAL_LABEL, Totals
+from beamwright.records.totals import TOTAL_LABEL, Totals, has_total_label
 
 _LINES_NAMED = 5  # In one report.
 _WORDS_WATCHED = 20  # Of those that a repeated header may start with.
@@ -93,6 +93,7 @@ class _Sieve:
         )
         self.repeats: list[int] = []
         self.totals_rows: list[int] = []
+        self.named_total: list[int] = []  # Records with a label such as Total.
         self.doubtful_total: int | None = None  # The line of the latest record, if it looks like totals.
 
     def records(self, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -111,6 +112,7 @@ class _Sieve:
             )
         _report(self.name, self.repeats, "the header again")
         _report(self.name, self.totals_rows, "totals")
+        _report(self.name, self.named_total, "named like totals, but not the sums of the rows above", "kept")
 
     def _is_ordinary(self, rows: Sequence[Sequence[Any]]) -> bool:
         """A quick test that passes nearly every batch of a large CSV file."""
@@ -123,23 +125,22 @@ class _Sieve:
         rows: list[Sequence[Any]] = []
         summed = 0  # How many of the rows are in the totals.
         for number, cells in zip(batch.numbers, batch.rows, strict=True):
-            doubtful = False
+            finding = None
             try:
                 if not cells or self.telling_start.fullmatch(cell_text(cells[0])):
                     if not filled_extent(cells) or self._is_repeat(number, cells):
                         continue
-                    if self.totals.is_labelled(cells):
+                    if has_total_label(cells):
                         self.totals.add(rows[summed:])
-                        summed = len(rows)
-                        if self.totals.closed_by(cells):
-                            self.totals_rows.append(number)
+                        summed, finding = len(rows), self.totals.judge(cells)
+                        (self.totals_rows if finding == "totals" else self.named_total).append(number)
+                        if finding == "totals":
                             continue
-                        doubtful = filled_count(cells) < self.totals.fullest
                 rows.append(cells if len(cells) == len(self.header) else self._fitted(cells))
             except InputError as error:
                 raise InputError.at(f"{self.name}:{number}", str(error)) from None
             numbers.append(number)
-            self.doubtful_total = number if doubtful else None
+            self.doubtful_total = number if finding == "doubtful" else None
         self.totals.add(rows[summed:])
         return Batch(numbers, rows)
 
@@ -171,8 +172,8 @@ def _words(cells: Sequence[Any]) -> tuple[str, ...]:
     return tuple(cell_text(cell).strip(' \t\ufeff"').lower() for cell in cells[: filled_extent(cells)])
 
 
-def _report(name: str, numbers: list[int], what: str) -> None:
+def _report(name: str, numbers: list[int], what: str, done: str = "skipped") -> None:
     if numbers:
         more = f" and {len(numbers) - _LINES_NAMED:,} more" if len(numbers) > _LINES_NAMED else ""
         lines = ", ".join(map(str, numbers[:_LINES_NAMED])) + more
-        console.print(f"{name}: skipped line{'s' * (len(numbers) > 1)} {lines} ({what})")
+        console.print(f"{name}: {done} line{'s' * (len(numbers) > 1)} {lines} ({what})")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 from beamwright.errors import InputError
 from beamwright.records.cells import amount, cell_text, filled_count, is_empty
@@ -15,6 +15,8 @@ TOTAL_LABEL = re.compile(
 )
 _ROUNDING = 0.002  # A total of rounded numbers may differ from their sum by this share.
 
+Finding = Literal["totals", "record", "doubtful"]  # A doubtful row is a record unless it is the last.
+
 
 class Totals:
     """The running sums of the columns that hold numbers in the first rows."""
@@ -23,36 +25,40 @@ class Totals:
         numeric = {at for cells in sample for at, cell in enumerate(cells[:width]) if amount(cell) is not None}
         self.overall = dict.fromkeys(numeric, 0.0)
         self.since_subtotal = dict.fromkeys(numeric, 0.0)
+        self.rows = 0
         self.fullest = max(map(filled_count, sample), default=0)
 
     def add(self, rows: Sequence[Sequence[Any]]) -> None:
+        self.rows += len(rows)
         for at in self.overall:
             subtotal = _sum(list(filter(None, map(itemgetter(at), rows))))
             self.overall[at] += subtotal
             self.since_subtotal[at] += subtotal
 
-    @staticmethod
-    def is_labelled(cells: Sequence[Any]) -> bool:
-        """A label such as Total, then only numbers and dashes."""
-        label, *others = (cell for cell in cells if not is_empty(cell))
-        others = [cell for cell in others if any(map(str.isalnum, cell_text(cell)))]
-        is_label = TOTAL_LABEL.fullmatch(cell_text(label).strip())
-        return bool(is_label and others) and all(amount(cell) is not None for cell in others)
-
-    def closed_by(self, cells: Sequence[Any]) -> bool:
-        """Whether a labelled row sums up all rows so far, or those since a subtotal. It may hold averages too."""
+    def judge(self, cells: Sequence[Any]) -> Finding:
+        """What a labelled row is. Totals sum up all rows so far, or those since a subtotal, and may hold averages."""
+        _, *others = (cell for cell in cells if any(map(str.isalnum, cell_text(cell))))
         numbers = {at: number for at, cell in enumerate(cells) if (number := amount(cell))}
-        matches = max(
-            sum(math.isclose(number, sums.get(at, 0), rel_tol=_ROUNDING) for at, number in numbers.items())
-            for sums in (self.overall, self.since_subtotal)
+        sums = max(
+            sum(math.isclose(number, own.get(at, 0), rel_tol=_ROUNDING) for at, number in numbers.items())
+            for own in (self.overall, self.since_subtotal)
         )
-        if 0 < 2 * matches < len(numbers):
+        if any(amount(cell) is None for cell in others):  # With words in it, a row needs stronger signs.
+            if not (sums == len(numbers) > 1 and self.rows > 1):
+                return "record"
+        elif sums == 0:
+            return "doubtful" if others and filled_count(cells) < self.fullest else "record"
+        elif 2 * sums < len(numbers):
             raise InputError(
                 "this row looks like totals, but only some add up: delete it, or if it is a record, move it up"
             )
-        if matches:
-            self.since_subtotal = dict.fromkeys(self.overall, 0.0)
-        return matches > 0
+        self.since_subtotal = dict.fromkeys(self.overall, 0.0)
+        return "totals"
+
+
+def has_total_label(cells: Sequence[Any]) -> bool:
+    first = next((cell for cell in cells if not is_empty(cell)), None)
+    return bool(TOTAL_LABEL.fullmatch(cell_text(first).strip()))
 
 
 def _sum(cells: list[Any]) -> float:
