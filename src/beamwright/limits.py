@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/formats.md lists them."""
+"""Sizes past which input is refused. docs/formats.md lists the main ones."""
 
 MAX_FACTS = 100
 MAX_VALUE_CHARACTERS = 1_000

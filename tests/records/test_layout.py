@@ -84,6 +84,12 @@ def test_stray_quotes_in_a_tsv_are_text(tmp_path_factory, rows):
     assert cells(path) == list(map(list, rows))
 
 
+def test_stray_quotes_are_reported_once(saved, capsys):
+    path = saved("t.tsv", "name\ttype\n" + '"Big Joe\tfan\nPan 12"\tpan\n' * 2)
+    assert len(cells(path)) == 4
+    assert capsys.readouterr().err == f"{path}: took the stray quotes of line 2, and any later ones, as text\n"
+
+
 def test_a_tsv_may_quote_as_excel_does(saved):
     path = saved("t.tsv", 'name\tnote\n"A ""1"""\t"two\nlines"\nB\t"a\tb"\nC\t"one\n\ttwo\nthree"\nD\td\n')
     assert cells(path) == [['A "1"', "two\nlines"], ["B", "a\tb"], ["C", "one\n\ttwo\nthree"], ["D", "d"]]

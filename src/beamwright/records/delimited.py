@@ -10,6 +10,7 @@ from itertools import islice
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_CELL_CHARACTERS
+from beamwright.progress import console
 from beamwright.records.delimited_output import needs_guard
 from beamwright.records.header import SAMPLE_ROWS, has_known_name
 from beamwright.records.record import quoted, slot_key
@@ -47,6 +48,7 @@ def delimited_batches(lines: Iterator[str], name: str, usual_separator: str, bat
         separator = max(usual_separator + ",;\t|", key=lambda candidate: _fit(sample, candidate))
     dialect = _Dialect(separator, _fit(sample, separator)[2], _is_padded(sample, separator))
     waiting, number = deque(sample), 1  # Lines that were taken from `lines`, and belong to no row yet.
+    reported = False
     while True:
         waiting.extend(islice(lines, max(batch_rows - len(waiting), 0)))
         if not waiting:
@@ -58,7 +60,10 @@ def delimited_batches(lines: Iterator[str], name: str, usual_separator: str, bat
         else:
             rows, numbers = [], (starts := list[int]())
             while waiting and len(rows) < batch_rows:
-                cells, line_count = _next_row(waiting, lines, dialect, f"{name}:{number}")
+                cells, line_count, has_strays = _next_row(waiting, lines, dialect, f"{name}:{number}")
+                if has_strays and not reported:
+                    console.print(f"{name}: took the stray quotes of line {number}, and any later ones, as text")
+                    reported = True
                 rows.append(_unguarded(cells))
                 starts.append(number)
                 number += line_count
@@ -79,8 +84,8 @@ def _row_for_each_line(lines: deque[str], dialect: _Dialect) -> list[list[str]] 
     return [_unguarded(cells) if "'" in line else cells for line, cells in zip(lines, rows, strict=True)]
 
 
-def _next_row(waiting: deque[str], lines: Iterator[str], dialect: _Dialect, place: str) -> tuple[list[str], int]:
-    """Take one row from the waiting lines and those after them. Gives its cells and how many lines it spans."""
+def _next_row(waiting: deque[str], lines: Iterator[str], dialect: _Dialect, place: str) -> tuple[list[str], int, bool]:
+    """Take a row from the waiting lines and those after: its cells, its count of lines, and if its quotes are stray."""
     spanned: list[str] = []
 
     def taken() -> Iterator[str]:
@@ -100,12 +105,12 @@ def _next_row(waiting: deque[str], lines: Iterator[str], dialect: _Dialect, plac
             raise InputError.at(place, fault) from None
     else:
         if not _has_stray_quotes(cells, spanned, dialect):
-            return cells, len(spanned)
+            return cells, len(spanned), False
         if dialect.separator != "\t":
             raise InputError.at(place, f'quotes join {len(spanned)} rows into one: write "" for a quote inside a cell')
     # Many programs write TSV with no quoting at all, so there a quote may be plain text.
     waiting.extendleft(reversed(spanned[1:]))
-    return spanned[0].rstrip("\r\n").split("\t"), 1
+    return spanned[0].rstrip("\r\n").split("\t"), 1, True
 
 
 def _has_stray_quotes(cells: list[str], spanned: list[str], dialect: _Dialect) -> bool:
@@ -118,7 +123,8 @@ def _has_stray_quotes(cells: list[str], spanned: list[str], dialect: _Dialect) -
     if "".join(spanned).rstrip("\r\n") == separator.join(map(quoted, cells)):
         return len(cells) == 1 and separator == "\t" and dialect.is_whole_row(spanned[0])
     if separator == "\t":
-        return dialect.is_whole_row(spanned[0]) and dialect.is_whole_row(spanned[-1])
+        escapes_quotes = len(cells) == dialect.width and any('""' in line for line in spanned)
+        return not escapes_quotes and dialect.is_whole_row(spanned[0]) and dialect.is_whole_row(spanned[-1])
     is_prose = any(separator + " " in cell for cell in cells if LINE_END.search(cell))
     return (
         len(spanned) > 1 and inside >= _MERGED_SEPARATORS and not is_prose and all(map(dialect.is_whole_row, spanned))

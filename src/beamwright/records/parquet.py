@@ -89,7 +89,8 @@ def _plain_value(scalar: Any) -> Any:
     try:
         return plain(scalar.as_py())
     except (ValueError, OverflowError):  # Python has no nanoseconds, and no year 10000.
-        return scalar.cast(pyarrow.string()).as_py()
+        unit = scalar.type.unit if isinstance(scalar, pyarrow.DurationScalar) else ""
+        return scalar.cast(pyarrow.string()).as_py() + unit
 
 
 def _period_frequency(field: Any) -> str | None:
