@@ -7,15 +7,17 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from beamwright.checking.protocol import Checker
-from beamwright.checking.values import ValueChecker
+from beamwright.checking.values import Coverage, ValueChecker
 from beamwright.fitting import chosen_device
 from beamwright.generator.voice import Voice
+from beamwright.limits import MAX_PHRASES
 from beamwright.models.pretrained.finetuning import record_tokens
-from beamwright.models.pretrained.linearise import Speller, linearise, restore
+from beamwright.models.pretrained.linearise import Speller, as_respelled, linearise, restore
 from beamwright.models.pretrained.model import LanguageModel
 from beamwright.records import Record
 from beamwright.search import Plan, Policy, Problem
-from beamwright.text.schema import Frame, Schema
+from beamwright.text.mentions import find
+from beamwright.text.schema import FLAGS, NON_VALUES, Frame, Schema, entity_text, value_key
 from beamwright.text.surface import Surface
 
 
@@ -90,8 +92,24 @@ class PretrainedVoice(Voice):
         return replace(
             problem,
             render=lambda source, generated: self._text(generated, originals[source]),
-            spell=lambda source, text: self.model.spell(self._speller.respell(text, dict(originals[source]))),
+            spell=lambda source, text: self.model.spell(as_respelled(text, originals[source])),
         )
+
+    def forced(self, frame: Frame, text: str) -> Sequence[str]:
+        """The absent values, and those that the text has word for word, so that none makes way for another."""
+        absent = Coverage(frame, self.description.optional_words).absent(text)
+        facts = frame.record.facts
+        wordings = {fact.value: fact.value for fact in facts if value_key(fact.value) not in (*FLAGS, *NON_VALUES)}
+        wordings |= {name: entity_text(name) for fact in facts if fact.subject for name in (fact.subject, fact.value)}
+        self._speller.respell(linearise(frame.record), originals := dict[str, str]())
+        writable = {
+            name: wording
+            for name, wording in wordings.items()
+            if find(self._text(self.model.spell(as_respelled(f" {wording}", originals)), originals), wording)
+        }
+        if absent.isdisjoint(writable):
+            return ()
+        return [wording for name, wording in writable.items() if name in absent or find(text, wording)][:MAX_PHRASES]
 
     def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
         texts = []

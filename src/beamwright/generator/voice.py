@@ -81,6 +81,10 @@ class Voice(ABC):
         """False if no text of this model can state the whole frame."""
         return True
 
+    def forced(self, frame: Frame, text: str) -> Sequence[str]:
+        """If the text leaves out values that this model can be made to write: the phrases to require of a new one."""
+        return ()
+
     def garbled(self, tokens: Sequence[list[int]]) -> list[bool]:
         """Which texts show that the model was forced off its ground, so that they may be no sentences."""
         return [False] * len(tokens)

@@ -13,6 +13,7 @@ from beamwright.models.pretrained.compiling import Kernel, compiled
 from beamwright.models.pretrained.simd import (
     LANES,
     VectorType,
+    add_products,
     as_floats,
     dot,
     hadamard,
@@ -22,6 +23,7 @@ from beamwright.models.pretrained.simd import (
     prefetch,
     prefetch_vector,
     splat,
+    spread,
     store,
     total,
     two_to_the,
@@ -32,8 +34,8 @@ part = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_c
 STORE, ADD, MULTIPLY, RELU, SILU, GELU, GELU_TANH = range(7)  # What `multiply` does with a product.
 TILE = 6  # rows whose sums stay in registers
 ROW_BLOCK = 64 * TILE  # rows whose inputs stay in the cache
-QUERY_BLOCK = 64
-LOOK_AHEAD = 3
+QUERY_BLOCK = 48  # queries whose vectors and scores stay in the cache
+KEYS, VALUES = range(2)
 
 
 @part
@@ -187,19 +189,20 @@ def attend(
 
     `bias` [heads, 2 * reach + 1] is added by distance. Rows read the memory where it lies, so forks share it.
     """
-    heads, blocks = out.shape[1] // memory.shape[3], -(-len(out) // QUERY_BLOCK)
-    longest = 0
-    for row in range(len(views)):
-        longest = max(longest, views[row, 1])
-    for task in prange(heads * blocks):
+    shared_heads, size = memory.shape[0], memory.shape[3]
+    group = out.shape[1] // size // shared_heads  # heads that read the same keys
+    height = max(QUERY_BLOCK // group, 1)
+    blocks = -(-len(out) // height)
+    for task in prange(shared_heads * blocks):
         head, block = divmod(np.int64(task), blocks)
-        scores = np.empty(longest + LANES, np.float32)
-        for row in range(block * QUERY_BLOCK, min(len(out), (block + 1) * QUERY_BLOCK)):
-            _attend_once(queries, memory, slots, views, bias, scale, out, scores, row, head)
+        rows = slice(block * height, (block + 1) * height)
+        _attend_block(
+            queries[rows], memory[head], slots, views[rows], bias, scale, out[rows], head, group
+        )
 
 
-@part
-def _attend_once(
+@compiled
+def _attend_block(
     queries: ndarray,
     memory: ndarray,
     slots: ndarray,
@@ -207,36 +210,93 @@ def _attend_once(
     bias: ndarray,
     scale: float,
     out: ndarray,
-    scores: ndarray,
-    row: int,
-    head: int,
+    shared_head: int,
+    group: int,
 ) -> None:
-    shared_heads, capacity, _, size = memory.shape
-    start, count, position, reach = views[row, 0], views[row, 1], views[row, 2], bias.shape[1] // 2
-    keys = head * shared_heads // (out.shape[1] // size) * capacity * 2 * size
-    # Waiting for memory costs more than the arithmetic, so fetch what a later row will read.
-    upcoming = min(views[min(row + LOOK_AHEAD, len(views) - 1), 0], len(slots) - count)
-    for j in range(count):
-        scores[j] = bias[head, min(max(j - position, -reach), reach) + reach] if reach else 0
-    store(scores, count, -np.inf)
+    """The heads that read one `memory` [slots, 2, size], for a few rows."""
+    rows, size, reach, longest = len(views), memory.shape[2], bias.shape[1] // 2, 0
+    for row in range(rows):
+        longest = max(longest, views[row, 1])
+    scores = np.zeros((rows, group, longest + LANES), np.float32)
+    vectors = np.empty((rows, group * size), np.float32)  # the queries, and later the mixed values
+    first = shared_head * group * size
+    for row in range(rows):
+        for at in range(0, group * size, LANES):
+            store(vectors, row * group * size + at, load(queries, row * queries.shape[1] + first + at) * scale)
+        for head in range(group if reach else 0):
+            for j in range(views[row, 1]):
+                scores[row, head, j] = bias[
+                    shared_head * group + head, min(max(j - views[row, 2], -reach), reach) + reach
+                ]
+    _sweep(memory, KEYS, slots, views, longest, vectors, scores)
+    for row in range(rows):
+        for head in range(group):
+            _softmax(scores, (row * group + head) * scores.shape[2], views[row, 1])
+        for at in range(0, group * size, LANES):
+            store(vectors, row * group * size + at, 0)
+    _sweep(memory, VALUES, slots, views, longest, vectors, scores)
+    for row in range(rows):
+        for at in range(0, group * size, LANES):
+            store(out, row * out.shape[1] + first + at, load(vectors, row * group * size + at))
+
+
+@part
+def _sweep(
+    memory: ndarray, side: int, slots: ndarray, views: ndarray, longest: int, vectors: ndarray, scores: ndarray
+) -> None:
+    """Add the keys times the vectors to the scores, or the values times the scores to the vectors.
+
+    Four tokens at a time stay in registers for as long as row after row sees the same four, as forks of a prefix do.
+    """
+    size, (rows, group, stride) = memory.shape[2], scores.shape
+    t0 = t1 = t2 = t3 = splat(0)
     for at in range(0, size, LANES):
-        query = load(queries, row * queries.shape[1] + head * size + at) * scale
-        for j in range(count):
-            prefetch_vector(memory, keys + slots[np.uint64(upcoming + j)] * 2 * size + at)
-            scores[np.uint64(j)] += total(query * load(memory, keys + slots[np.uint64(start + j)] * 2 * size + at))
+        offset = side * size + at
+        for j in range(0, longest, 4):
+            held_first = held_last = -1
+            for row in range(rows):
+                start, last = views[row, 0] + j, views[row, 0] + views[row, 1] - 1
+                if start > last:
+                    continue
+                # Four tokens that overhang repeat the last. A slot has one parent, so their ends tell them apart.
+                if _slot(slots, start, last) != held_first or _slot(slots, start + 3, last) != held_last:
+                    held_first, held_last = _slot(slots, start, last), _slot(slots, start + 3, last)
+                    t0, t3 = load(memory, held_first * 2 * size + offset), load(memory, held_last * 2 * size + offset)
+                    t1 = load(memory, _slot(slots, start + 1, last) * 2 * size + offset)
+                    t2 = load(memory, _slot(slots, start + 2, last) * 2 * size + offset)
+                    for ahead in range(start + 4, min(start + 8, last + 1)):  # Memory is slower than the arithmetic.
+                        prefetch_vector(memory, _slot(slots, ahead, last) * 2 * size + offset)
+                for query in range(row * group, (row + 1) * group):
+                    vector, place = load(vectors, query * size + at), query * stride + j
+                    if side == KEYS:
+                        add_products(scores, place, vector, t0, t1, t2, t3)
+                    else:
+                        vector = vector + spread(scores, place) * t0 + spread(scores, place + 1) * t1
+                        vector = vector + spread(scores, place + 2) * t2 + spread(scores, place + 3) * t3
+                        store(vectors, query * size + at, vector)
+
+
+@part
+def _slot(slots: ndarray, index: int, last: int) -> int:
+    return slots[np.uint64(min(index, last))]
+
+
+@part
+def _softmax(scores: ndarray, start: int, count: int) -> None:
+    """In place. The scores that follow become 0."""
+    store(scores, start + count, -np.inf)
     peaks, sums = splat(-np.inf), splat(0)
-    for at in range(0, count, LANES):
+    for at in range(start, start + count, LANES):
         peaks = maximum(peaks, load(scores, at))
-    for at in range(0, count, LANES):
-        weights = _exp(load(scores, at) - largest(peaks))
+    peak = largest(peaks)
+    for at in range(start, start + count, LANES):
+        weights = _exp(load(scores, at) - peak)
         sums += weights
         store(scores, at, weights)
-    for at in range(0, size, LANES):
-        mixed = splat(0)
-        for j in range(count):
-            prefetch_vector(memory, keys + (slots[np.uint64(upcoming + j)] * 2 + 1) * size + at)
-            mixed += scores[np.uint64(j)] * load(memory, keys + (slots[np.uint64(start + j)] * 2 + 1) * size + at)
-        store(out, row * out.shape[1] + head * size + at, mixed * (1 / total(sums)))
+    share = 1 / total(sums)
+    store(scores, start + count, 0)
+    for at in range(start, start + count, LANES):
+        store(scores, at, load(scores, at) * share)
 
 
 @Kernel

@@ -56,3 +56,8 @@ def restore(text: str, originals: dict[str, str]) -> str:
     if not originals:
         return text
     return regex.sub(r"(?<!\w)\L<words>(?!\w)", lambda match: originals[match[0]], text, words=list(originals))
+
+
+def as_respelled(text: str, originals: dict[str, str]) -> str:
+    """A piece of a text that `Speller.respell` has changed, in the same spelling."""
+    return restore(text, {word: spelling for spelling, word in originals.items()})

@@ -41,6 +41,9 @@ def load_tokenizer(name: str) -> Any:
 
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
+    """Failures become one line. transformers' warnings are for whoever made the model, and are left out."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
     try:
         yield
     except (OSError, ValueError, ImportError, SafetensorError) as error:
@@ -48,6 +51,8 @@ def _explained(name: str) -> Iterator[None]:
         if "trust_remote_code" in str(error):
             cause = "it needs code of its own to be run: if you trust that, load it yourself and call beamwright.steer"
         raise InputError(f"{name}: no such model, or it cannot be loaded: {cause}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 def _is_masked(config: Any) -> bool:

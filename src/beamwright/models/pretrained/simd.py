@@ -102,6 +102,12 @@ def load(e: _Emitter) -> ir.Value:
     return e.builder.load(e.address(0, _FLOATS), align=4)
 
 
+@_instruction(VECTOR)
+def spread(e: _Emitter) -> ir.Value:
+    """spread(array of float32, offset): that element in every lane."""
+    return e.repeat(e.builder.load(e.address(0, _FLOAT)))
+
+
 @_instruction(types.void)
 def store(e: _Emitter) -> None:
     """store(array, offset, vector): rounds to the array's type, in whose range the values must lie."""
@@ -173,6 +179,29 @@ def largest(e: _Emitter) -> ir.Value:
 def total(e: _Emitter) -> ir.Value:
     """total(vector)"""
     return e.call(f"vector.reduce.fadd.v{LANES}f32", _FLOAT, _FLOAT(-0.0), e.values[0], fast=("reassoc",))
+
+
+@_instruction(types.void)
+def add_products(e: _Emitter) -> None:
+    """add_products(array, offset, vector, four vectors): add the four inner products to four elements.
+
+    Summing across lanes is slow, so the four sums share their shuffles.
+    """
+    b, sums = e.builder, []
+    for other in e.values[3:]:
+        products = ir.VectorType(_FLOAT, REGISTER)([-0.0] * REGISTER)
+        for start in range(0, LANES, REGISTER):
+            factors = (e.select(whole, whole, range(start, start + REGISTER)) for whole in (e.values[2], other))
+            products = e.call(f"fmuladd.v{REGISTER}f32", products.type, *factors, products)
+        sums.append(products)
+    terms = REGISTER  # of each sum
+    while terms > 1:
+        lanes = range(sums[0].type.count * min(len(sums), 2))
+        halves = [[lane for lane in lanes if lane % terms // (terms // 2) == half] for half in range(2)]
+        pairs = zip(sums[::2], sums[1::2] or sums, strict=True)
+        sums, terms = [b.fadd(*(e.select(*pair, half) for half in halves)) for pair in pairs], terms // 2
+    address = e.address(0, sums[0].type)
+    b.store(b.fadd(b.load(address, align=4), sums[0]), address, align=4)
 
 
 @_instruction(VECTOR)
