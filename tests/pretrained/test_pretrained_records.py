@@ -100,6 +100,8 @@ def test_fine_tuning_gives_an_ordinary_model_folder(saved, name, tmp_path, quick
     assert [(result.text, result.way, result.verdict.faulty) for result in results] == [
         (f"{name} is in.", "search", False) for name in NAMES
     ]
+    (forced,) = generator.generate([{"name": "Tromsø"}], fallback=False, max_tokens=20)
+    assert "Tromsø" in forced.text and not forced.verdict.having("missing")
     (verdict,) = generator.check([{"name": "Bo", "town": "Ely"}], ["Bo is in."])
     assert verdict.findings["missing"] == ["town[Ely]"]
     with pytest.raises(InputError, match="tokens"):

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from beamwright.checking.protocol import Checker, SteeringChecker, score
+from beamwright.generator.constraints import Phrases, constrained
 from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options
 from beamwright.generator.planning import choose_ranker, make_plan, rows_per_record
@@ -42,13 +43,15 @@ class Searcher:
     memory: Memory | None = None
     watcher: Watcher | None = None
 
-    def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
-        """One search of one batch: the prefix tree and every candidate."""
+    def search(
+        self, frames: Sequence[Frame], options: Options, trace: list | None = None, phrases: Sequence[Phrases] = ()
+    ) -> Found:
+        """One search of one batch, held to each frame's `phrases`: the prefix tree and every candidate."""
         voice = self.voice
         consensus = voice.consensus(frames) if options.consensus == "learned" else None
         ranker = self.ranker(frames, options)
         plan = make_plan(options, ranker, voice.policy(options.length_exponent), voice.max_tokens, consensus)
-        problem = voice.problem(frames, plan)
+        problem = constrained(voice.problem(frames, plan), phrases)
         trace = [] if self.watcher and trace is None else trace
         found = search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
         if self.watcher:
@@ -84,8 +87,25 @@ class Searcher:
             for at, more in zip(flawed, others, strict=True):
                 ranked = sorted([*candidates[at], *more], key=lambda one: (one.cut, -score(one.verdict)))
                 candidates[at] = ranked[: options.n_best]
+        if options.search == "steered" and options.ranker == "facts" and options.final:
+            for at, more in self._forced(frames, [own[0] for own in candidates], options):
+                # The first text stays unless forcing has made a better one.
+                distinct = {one.text: one for one in [*candidates[at], *more]}.values()
+                candidates[at] = sorted(distinct, key=lambda one: (one.cut, -score(one.verdict)))[: options.n_best]
         garbled = self.voice.garbled([list(own[0].tokens) for own in candidates]) if candidates else []
         return [Attempt(tuple(own), flag) for own, flag in zip(candidates, garbled, strict=True)]
+
+    def _forced(
+        self, frames: Sequence[Frame], best: Sequence[Candidate], options: Options
+    ) -> Iterator[tuple[int, list[Candidate]]]:
+        """New texts for the frames whose best text leaves out a value, if the model can be made to write it."""
+        lacking = (at for at, one in enumerate(best) if one.verdict.having("missing"))
+        required = {at: values for at in lacking if (values := self.voice.forced(frames[at], best[at].text))}
+        forcing = options.model_copy(update={"search": "beam", "consensus": 0})
+        for batch in self.batches(required, options):
+            own, phrases = [frames[at] for at in batch], [Phrases(required[at]) for at in batch]
+            found = self.search(own, forcing, phrases=phrases).best(options.n_best)
+            yield from zip(batch, self._checked(own, found), strict=True)
 
     def _found(self, frames: Sequence[Frame], options: Options, count: int) -> list[list[Hypothesis]]:
         """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""

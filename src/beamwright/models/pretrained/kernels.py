@@ -196,9 +196,7 @@ def attend(
     for task in prange(shared_heads * blocks):
         head, block = divmod(np.int64(task), blocks)
         rows = slice(block * height, (block + 1) * height)
-        _attend_block(
-            queries[rows], memory[head], slots, views[rows], bias, scale, out[rows], head, group
-        )
+        _attend_block(queries[rows], memory[head], slots, views[rows], bias, scale, out[rows], head, group)
 
 
 @compiled
