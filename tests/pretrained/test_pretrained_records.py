@@ -100,12 +100,19 @@ def test_fine_tuning_gives_an_ordinary_model_folder(saved, name, tmp_path, quick
     assert [(result.text, result.way, result.verdict.faulty) for result in results] == [
         (f"{name} is in.", "search", False) for name in NAMES
     ]
-    (forced,) = generator.generate([{"name": "Tromsø"}], fallback=False, max_tokens=20)
-    assert "Tromsø" in forced.text and not forced.verdict.having("missing")
     (verdict,) = generator.check([{"name": "Bo", "town": "Ely"}], ["Bo is in."])
     assert verdict.findings["missing"] == ["town[Ely]"]
     with pytest.raises(InputError, match="tokens"):
         generator.generate([{"name": "Bo" * 80}], search="greedy")
+
+
+def test_a_missing_value_is_forced_in(saved):
+    generator = Generator.load(saved("t5"))
+    options = {"max_tokens": 16, "checker": "values"}
+    (plain,) = generator.generate([triples("Tromsø | in | Ely")], search="beam", beam=3, **options)
+    (forced,) = generator.generate([triples("Tromsø | in | Ely")], **options)
+    assert plain.verdict.having("missing") and not forced.verdict.having("missing")
+    assert "Tromsø" in forced.text
 
 
 def test_fine_tuning_resumes_to_the_same_weights(saved, tmp_path, monkeypatch):
