@@ -70,8 +70,6 @@ def as_rows(
         items = _pandas_rows(items)
     elif hasattr(items, "get_columns"):
         items = _polars_rows(items)
-    elif hasattr(items, "iter_rows"):
-        items = items.iter_rows(named=True)
     elif isinstance(items, str | bytes | Mapping | Record | Row) or not isinstance(items, Iterable):
         items = [items]
     return (as_row(item, f"record {number}", text_column, slots) for number, item in enumerate(items, 1))

@@ -121,28 +121,27 @@ class _Sieve:
         return not any(map(self.telling_start.fullmatch, map(itemgetter(0), rows)))
 
     def _sifted(self, batch: Batch) -> Batch:
-        numbers: list[int] = []
-        rows: list[Sequence[Any]] = []
-        summed = 0  # How many of the rows are in the totals.
+        numbers, rows = [], []
         for number, cells in zip(batch.numbers, batch.rows, strict=True):
-            finding = None
             try:
-                if not cells or self.telling_start.fullmatch(cell_text(cells[0])):
-                    if not filled_extent(cells) or self._is_repeat(number, cells):
-                        continue
-                    if has_total_label(cells):
-                        self.totals.add(rows[summed:])
-                        summed, finding = len(rows), self.totals.judge(cells)
-                        (self.totals_rows if finding == "totals" else self.named_total).append(number)
-                        if finding == "totals":
-                            continue
-                rows.append(cells if len(cells) == len(self.header) else self._fitted(cells))
+                if self._is_record(number, cells):
+                    numbers.append(number)
+                    rows.append(cells if len(cells) == len(self.header) else self._fitted(cells))
+                    self.totals.add(rows[-1:])
             except InputError as error:
                 raise InputError.at(f"{self.name}:{number}", str(error)) from None
-            numbers.append(number)
-            self.doubtful_total = number if finding == "doubtful" else None
-        self.totals.add(rows[summed:])
         return Batch(numbers, rows)
+
+    def _is_record(self, number: int, cells: Sequence[Any]) -> bool:
+        finding = None
+        if not cells or self.telling_start.fullmatch(cell_text(cells[0])):
+            if not filled_extent(cells) or self._is_repeat(number, cells):
+                return False
+            if has_total_label(cells):
+                finding = self.totals.judge(cells)
+                (self.totals_rows if finding == "totals" else self.named_total).append(number)
+        self.doubtful_total = number if finding == "doubtful" else None
+        return finding != "totals"
 
     def _is_repeat(self, number: int, cells: Sequence[Any]) -> bool:
         words = _words(cells)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from beamwright.errors import InputError
 from beamwright.records.cells import amount, cell_text, filled_count, is_empty
+from beamwright.records.header import SAMPLE_ROWS
 
 TOTAL_LABEL = re.compile(
     r"(?:grand |sub[- ]?)?(?:totals?|sum|summe|gesamt|totaal|totale|итого|всего|合計|合计|합계) ?:?", re.IGNORECASE
@@ -26,17 +27,26 @@ class Totals:
         self.overall = dict.fromkeys(numeric, 0.0)
         self.since_subtotal = dict.fromkeys(numeric, 0.0)
         self.rows = 0
+        self._unsummed: list[Sequence[Any]] = []
         self.fullest = max(map(filled_count, sample), default=0)
 
     def add(self, rows: Sequence[Sequence[Any]]) -> None:
         self.rows += len(rows)
+        self._unsummed += rows
+        if len(self._unsummed) >= SAMPLE_ROWS:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Summing many rows of a column at once is much faster than a row at a time."""
         for at in self.overall:
-            subtotal = _sum(list(filter(None, map(itemgetter(at), rows))))
+            subtotal = _sum(list(filter(None, map(itemgetter(at), self._unsummed))))
             self.overall[at] += subtotal
             self.since_subtotal[at] += subtotal
+        self._unsummed = []
 
     def judge(self, cells: Sequence[Any]) -> Finding:
         """What a labelled row is. Totals sum up all rows so far, or those since a subtotal, and may hold averages."""
+        self._catch_up()
         _, *others = (cell for cell in cells if any(map(str.isalnum, cell_text(cell))))
         numbers = {at: number for at, cell in enumerate(cells) if (number := amount(cell))}
         sums = max(
