@@ -33,7 +33,7 @@ def carried_text(cell: Any) -> str:
             return repr(value)
         case Decimal():
             return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
-        case datetime() if value.tzinfo is not None or getattr(value, "nanosecond", 0):
+        case datetime() if value.tzinfo is not None or getattr(value, "nanosecond", 0) > 0:
             return value.isoformat(" ")
         case bytes():
             return cell_text(value) or "0x" + value.hex()
