@@ -1,0 +1,114 @@
+"""DeBERTa-v3 (He et al., 2021) with a tag on every token. Training and checking differ only in their linear layers."""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn import functional
+
+from beamwright.checking.entailment.encoding import MAX_TOKENS, ROLES, Batch, Tag
+
+BASE, REVISION = "cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"
+LAYERS, WIDTH, HEADS, BUCKETS, FARTHEST, EPSILON = 12, 384, 6, 256, 512, 1e-7
+FROZEN = 4  # the lowest layers are the base's own, which spares training a third of its backward pass
+
+MakeLinear = Callable[[str, Tensor, Tensor], nn.Module]
+"""Makes a layer from its name in the network, and the base's weight and bias."""
+
+
+def base_file(name: str) -> Path:
+    """A file of the base model, from the hub's cache if it is there."""
+    return Path(hf_hub_download(BASE, name, revision=REVISION))
+
+
+class Tagger(nn.Module):
+    def __init__(self, weights: Path, linear: MakeLinear, dtype: torch.dtype = torch.float32) -> None:
+        super().__init__()
+        with safe_open(weights, "pt") as file:
+            base = {name.removeprefix("deberta."): file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        self.dtype = dtype
+        self.embeddings = base["embeddings.word_embeddings.weight"]
+        self.norm = _Norm(base, "embeddings.LayerNorm", dtype)
+        distances = _Norm(base, "encoder.LayerNorm", torch.float32)(base["encoder.rel_embeddings.weight"])
+        self.layers = nn.ModuleList(_Layer(base, number, distances, linear, dtype) for number in range(LAYERS))
+        self.roles = nn.Parameter(torch.zeros(ROLES, WIDTH))
+        self.dense = linear("dense", base["pooler.dense.weight"], base["pooler.dense.bias"])
+        # One head for words and one for facts. Both start as the base's judgement of a whole pair of sentences.
+        self.head_weight = nn.Parameter(base["classifier.weight"].repeat(2, 1))
+        self.head_bias = nn.Parameter(base["classifier.bias"].repeat(2))
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each token's logits as a word of the text, and as part of a fact: [rows, tokens, tags] twice."""
+        x = self.norm(self.embeddings[torch.from_numpy(batch.tokens)].to(self.dtype))
+        padding = torch.where(torch.from_numpy(batch.real), 0, -1e4).to(self.dtype)[:, None, :]
+        for number, layer in enumerate(self.layers):
+            if number == FROZEN:
+                x = x + functional.embedding(torch.from_numpy(batch.roles), self.roles).to(self.dtype)
+            x = layer(x, padding)
+        logits = functional.linear(functional.gelu(self.dense(x)).float(), self.head_weight, self.head_bias)
+        return logits[..., : len(Tag)], logits[..., len(Tag) :]
+
+
+class _Norm(nn.Module):
+    def __init__(self, base: Mapping[str, Tensor], name: str, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.gain, self.bias = base[f"{name}.weight"].to(dtype), base[f"{name}.bias"].to(dtype)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.layer_norm(x, (WIDTH,), self.gain, self.bias, EPSILON)
+
+
+class _Layer(nn.Module):
+    def __init__(
+        self, base: Mapping[str, Tensor], number: int, distances: Tensor, linear: MakeLinear, dtype: torch.dtype
+    ) -> None:
+        super().__init__()
+        prefix = f"encoder.layer.{number}"
+
+        def stored(name: str) -> tuple[Tensor, Tensor]:
+            return base[f"{prefix}.{name}.weight"], base[f"{prefix}.{name}.bias"]
+
+        def by_distance(projection: tuple[Tensor, Tensor], sign: int) -> Tensor:
+            """[heads, head width, distances from -MAX_TOKENS up]"""
+            table = functional.linear(distances, *projection)[_bucket(sign * torch.arange(-MAX_TOKENS, MAX_TOKENS + 1))]
+            return table.view(len(table), HEADS, -1).permute(1, 2, 0).to(dtype).contiguous()
+
+        query, key, value = (stored(f"attention.self.{name}_proj") for name in ("query", "key", "value"))
+        scale = 1 / math.sqrt(3 * WIDTH // HEADS)  # Each of the three terms of a score has one query in it.
+        query = query[0] * scale, query[1] * scale
+        self.distance_keys, self.distance_queries = by_distance(key, -1), by_distance(query, 1)
+        self.project = linear(f"layers.{number}.project", *map(torch.cat, zip(query, key, value, strict=True)))
+        self.mix = linear(f"layers.{number}.mix", *stored("attention.output.dense"))
+        self.widen = linear(f"layers.{number}.widen", *stored("intermediate.dense"))
+        self.narrow = linear(f"layers.{number}.narrow", *stored("output.dense"))
+        self.attention_norm = _Norm(base, f"{prefix}.attention.output.LayerNorm", dtype)
+        self.output_norm = _Norm(base, f"{prefix}.output.LayerNorm", dtype)
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        rows, length, _ = x.shape
+        # each [heads, rows, tokens, head width]
+        query, key, value = self.project(x).view(rows, length, 3, HEADS, -1).permute(2, 3, 0, 1, 4).contiguous()
+        scores = query @ key.mT + _relative(query, self.distance_keys) + _relative(key, self.distance_queries).mT
+        attended = ((scores + padding).softmax(-1) @ value).permute(1, 2, 0, 3).flatten(2)
+        x = self.attention_norm(x + self.mix(attended))
+        return self.output_norm(x + self.narrow(functional.gelu(self.widen(x))))
+
+
+def _relative(x: Tensor, table: Tensor) -> Tensor:
+    """[..., i, j] is token i's product with the table's entry for the distance j - i."""
+    heads, rows, length, _ = x.shape
+    products = x.flatten(1, 2) @ table[..., MAX_TOKENS - length + 1 : MAX_TOKENS + length + 1]
+    # Read in rows one shorter than they were written, each row is shifted by one more place: no gather is needed.
+    shifted = products.view(heads, rows, -1)[..., length - 1 : -1]
+    return shifted.unflatten(-1, (length, 2 * length - 1))[..., :length]
+
+
+def _bucket(distances: Tensor) -> Tensor:
+    """Near distances have an embedding each, and far ones share them on a logarithmic scale."""
+    near, sizes = BUCKETS // 2, distances.abs()
+    far = ((sizes.clamp(min=near) / near).log() / math.log((FARTHEST - 1) / near) * (near - 1)).ceil().long() + near
+    return torch.where(sizes <= near, distances, far * distances.sign()) + BUCKETS

@@ -1,0 +1,1 @@
+"""Remakes the entailment checker's bundled adapter: `python -m beamwright.training.entailment`."""
