@@ -34,9 +34,9 @@ SEARCHES = {
 def absent(record, text):
     """[entities with no word of their own in the text, entities]"""
     names = {name for fact in record.facts for name in (fact.subject, fact.value)}
-    parts, said = {name: set(words(anyascii(entity_text(name))).split()) for name in names}, words(anyascii(text))
+    parts, said = {name: set(words(anyascii(entity_text(name)))) for name in names}, words(anyascii(text))
     own = [parts[name].difference(*(parts[other] for other in names - {name})) or parts[name] for name in names]
-    return sum(entity.isdisjoint(said.split()) for entity in own), len(names)
+    return sum(entity.isdisjoint(said) for entity in own), len(names)
 
 
 def flaws(generator, rows, texts):

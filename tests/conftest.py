@@ -41,3 +41,10 @@ def command(monkeypatch, capsys):
         return (ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_model_download(request, monkeypatch):
+    """Unless a test asks for real data, pretrained models find that their checker's model cannot be loaded."""
+    if "data" not in request.fixturenames:
+        monkeypatch.setattr("beamwright.checking.entailment.checker.EntailmentChecker._own_model", None)

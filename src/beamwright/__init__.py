@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from beamwright.errors import InputError as InputError
+    from beamwright.generator.checks import check as check
     from beamwright.generator.generator import Generator as Generator
     from beamwright.generator.inside_generate import custom_generate as custom_generate
     from beamwright.generator.prompts import steer as steer
@@ -21,6 +22,7 @@ _HOMES = {
     "InputError": "errors",
     "Record": "records",
     "Result": "generator.result",
+    "check": "generator.checks",
     "custom_generate": "generator.inside_generate",
     "explain": "report.page",
     "steer": "generator.prompts",

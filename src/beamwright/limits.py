@@ -3,6 +3,7 @@
 MAX_FACTS = 100
 MAX_VALUE_CHARACTERS = 1_000
 MAX_TEXT_CHARACTERS = 10_000
+MAX_REPORTED_TEXTS = 5_000  # On the page that `check` writes; it counts the others.
 MAX_BEAM = 100
 MAX_TOKENS = 2_000
 MAX_PROMPT_TOKENS = 32_768  # For a pretrained model that states no limit of its own.

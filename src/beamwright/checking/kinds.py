@@ -9,7 +9,10 @@ from beamwright.text.schema import Schema
 
 # Each class has `load(folder, schema, device)`. The folder is None for a checker that `--checker` names.
 STORED = {"learned": "beamwright.checking.learned.checker:LearnedChecker"}
-UNTRAINED = {"values": "beamwright.checking.values:ValueChecker"}
+UNTRAINED = {
+    "entailment": "beamwright.checking.entailment.checker:EntailmentChecker",
+    "values": "beamwright.checking.values:ValueChecker",
+}
 
 
 def load_checker(kind: str, folder: Path | None, schema: Schema, device: str | None) -> Checker:

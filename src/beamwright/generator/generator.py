@@ -13,17 +13,17 @@ from beamwright.checking.statements import check_whole
 from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
 from beamwright.generator import folder as folders
+from beamwright.generator.checks import texts_for, without
 from beamwright.generator.fallback import faithfully
 from beamwright.generator.loading import open_model
 from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options, resolve
-from beamwright.generator.result import ADDED_COLUMNS, Candidate, Result
+from beamwright.generator.result import Candidate, Result
 from beamwright.generator.searching import CHECKED_AT_ONCE, Searcher, Watcher, chunks
 from beamwright.generator.voice import Voice
-from beamwright.limits import MAX_TEXT_CHARACTERS
 from beamwright.metrics.slot_errors import SlotKeywords
 from beamwright.rankers.slots import warn_if_references_fail
-from beamwright.records import Record, Row, as_rows, slot_key
+from beamwright.records import Row, as_rows
 from beamwright.search import Found
 from beamwright.text.schema import DEFAULT_ACT, Frame
 
@@ -117,14 +117,7 @@ class Generator:
     ) -> list[Verdict]:
         """The fact check of anyone's texts, one for each record. With `allow_missing`, facts may go unsaid."""
         rows = list(as_rows(records, slots=self.slots, sheet=sheet, encoding=encoding))
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        if len(rows) != len(texts):
-            raise InputError(f"there are {len(rows)} records but {len(texts)} texts")
-        for row, text in zip(rows, texts, strict=True):
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise InputError.at(
-                    row.place, f"the text has {len(text)} characters; the limit is {MAX_TEXT_CHARACTERS}"
-                )
+        texts = texts_for(rows, texts)
         verdicts = self.judge([self.frame(row, ignore) for row in rows], texts, checker)
         return [verdict.allowing_missing() for verdict in verdicts] if allow_missing else verdicts
 
@@ -141,13 +134,7 @@ class Generator:
 
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
-        record = row.record
-        ignored = {slot_key(name) for name in ignore}
-        if "fact_check" in row.columns:  # A table that `generate` wrote can be read again.
-            ignored |= set(map(slot_key, ADDED_COLUMNS)) - self.slots
-        if ignored:
-            record = Record(tuple(fact for fact in record.facts if slot_key(fact.slot) not in ignored), record.act)
-        return self.voice.schema.frame(record, row.place)
+        return self.voice.schema.frame(without(row, ignore, self.voice.schema), row.place)
 
     def speak(
         self, frames: Sequence[Frame], options: Options, memory: Memory | None = None, watcher: Watcher | None = None

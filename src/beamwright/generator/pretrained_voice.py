@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from beamwright.checking.entailment.checker import EntailmentChecker
 from beamwright.checking.protocol import Checker
-from beamwright.checking.values import Coverage, ValueChecker
+from beamwright.checking.values import Coverage
 from beamwright.fitting import chosen_device
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_PHRASES
@@ -70,7 +71,7 @@ class PretrainedVoice(Voice):
         return self._rules.policy(length_exponent)
 
     def default_checker(self) -> Checker:
-        return ValueChecker(self.schema, self.description.optional_words)
+        return EntailmentChecker(self.schema, self.description.optional_words)
 
     def language_model(self) -> LanguageModel:
         return self.model

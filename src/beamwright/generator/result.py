@@ -6,7 +6,7 @@ from typing import Any, Literal
 from beamwright.checking.verdict import Verdict
 
 Way = Literal["search", "wider", "split", "plain"]
-ADDED_COLUMNS = ("faithful", "fact_check", "way", "alternatives")  # besides the text
+ADDED_COLUMNS = ("faithful", "fact_check", "unsupported", "way", "alternatives")  # besides the text
 
 
 @dataclass(frozen=True)

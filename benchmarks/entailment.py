@@ -1,0 +1,83 @@
+"""How well the entailment checker agrees with people's ratings, and how many spoiled sentences it catches.
+
+    python benchmarks/entailment.py DATA [--tune]
+
+DATA holds rated/ and rel2text/. --tune scores a range of thresholds, on the records whose id divides by 4 alone.
+"""
+
+import json
+import sys
+from pathlib import Path
+from statistics import fmean
+
+from beamwright.checking.entailment.checker import EntailmentChecker, opinions
+from beamwright.records import as_row
+from beamwright.text.schema import Schema
+
+BAD_UNDER, GOOD_FROM = 65, 92  # a WebNLG text's lowest rating
+SPOILINGS = "swapped", "other_relation", "negated", "invented"
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def record(line):
+    return as_row(line.get("record") or " && ".join(line["triples"])).record
+
+
+def balanced_accuracy(truths, answers):
+    pairs = list(zip(truths, answers, strict=True))
+    return fmean(fmean(answer == truth for truth, answer in pairs if truth == side) for side in (True, False))
+
+
+def quintd(rated, verdicts):
+    """Omissions are no errors here. An unverified span counts as any other."""
+    marked = [
+        {at for s in line["people"] if s["kind"] != "other" for at in range(s["start"], s["start"] + len(s["text"]))}
+        for line in rated
+    ]
+    found = [{at for span in verdict.unsupported for at in range(span.start, span.end)} for verdict in verdicts]
+    shared = sum(len(theirs & ours) for theirs, ours in zip(marked, found, strict=True))
+    f1 = 2 * shared / sum(map(len, [*marked, *found]))
+    return f"{balanced_accuracy(map(bool, marked), map(bool, found)):.3f} / {f1:.3f}"
+
+
+def lowest_rating(line):
+    return min(line["correctness"], line["coverage"], line["relevance"])
+
+
+def webnlg(rated, verdicts):
+    good = [lowest_rating(line) >= GOOD_FROM for line in rated]
+    return f"{balanced_accuracy(good, [verdict.faithful for verdict in verdicts]):.3f}"
+
+
+def rated_sets(data, tuning):
+    for name, score in ("quintd-wikidata", quintd), ("quintd-gsmarena", quintd), ("webnlg2020", webnlg):
+        rated = [line for line in lines(data / f"rated/{name}.jsonl") if (line["id"] % 4 == 0) == tuning]
+        if score is webnlg:
+            rated = [line for line in rated if not BAD_UNDER <= lowest_rating(line) < GOOD_FROM]
+        yield name, score, rated, [(record(line), line["text"]) for line in rated]
+
+
+def tune(checker, data):
+    for name, score, rated, pairs in rated_sets(data, tuning=True):
+        read = list(zip(pairs, opinions(checker.model, pairs), strict=True))
+        for checker.threshold in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9):
+            print(name, checker.threshold, score(rated, [checker.verdict(*pair, one) for pair, one in read]))
+
+
+def measure(checker, data):
+    for tuning in (True, False):
+        for name, score, rated, pairs in rated_sets(data, tuning):
+            verdicts = checker.check(*zip(*pairs, strict=True))
+            print(name, "id % 4 == 0" if tuning else "the others", f"({len(rated)} texts):", score(rated, verdicts))
+    spoiled = lines(data / "rel2text/test-spoiled.jsonl")
+    for kind in ("true", *SPOILINGS):
+        own = [line for line in spoiled if kind in line]
+        verdicts = checker.check([*map(record, own)], [line[kind] for line in own])
+        print(f"rel2text {kind} ({len(own)} texts): {fmean(verdict.faithful for verdict in verdicts):.1%} pass")
+
+
+if __name__ == "__main__":
+    (tune if "--tune" in sys.argv else measure)(EntailmentChecker.load(None, Schema(), None), Path(sys.argv[1]))

@@ -1,0 +1,154 @@
+"""The exact rules: each number, sign, unit, currency, date and time of a text must be one of its record's."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import regex
+
+from beamwright.checking.quantities import MONTHS, SCALES, UNITS, Moment, Quantity, read, units_in
+from beamwright.checking.verdict import Kind, Unsupported
+from beamwright.records import Fact, slot_key
+from beamwright.text.schema import Schema, readable
+from beamwright.text.tokens import Span
+
+USUAL = 0.3  # the share of a model's training texts that must put a unit beside a slot's value, for it to be the slot's
+_IMPLIED = frozenset(["year"])  # An age needs no unit.
+_BOUNDS = {"over", "under"}
+
+
+class Findings(NamedTuple):
+    unsupported: list[Unsupported]
+    stated: set[Fact]  # the facts that are a number, a date or a time, and that the text gives in some spelling
+    lacking: set[Fact]  # and those that it does not give
+
+
+class _Figures(NamedTuple):
+    quantities: list[Quantity]
+    moments: list[Moment]
+    whole: bool  # the value is nothing else
+
+
+class ExactRules:
+    """They know whether a number is in the record. They do not know whether the text gives it to the right fact."""
+
+    def __init__(self, facts: Sequence[Fact], schema: Schema) -> None:
+        shared = frozenset().union(*(UNITS.get(fact.value.lower(), ()) for fact in facts))  # as in currency[EUR]
+        self._figures = {fact: _figures(fact, _slot_units(fact.slot, schema) or shared) for fact in facts}
+        names = " ; ".join({f"{readable(fact.slot)} ; {fact.subject or ''}" for fact in facts}).replace("_", " ")
+        in_names, moments = read(names)
+        lengths = Counter((fact.subject, fact.slot) for fact in facts).values()
+        counts = [Quantity((0, 0), Decimal(length)) for length in lengths if length > 1]  # 'three genres'
+        self._quantities = [*in_names, *counts, *(one for own in self._figures.values() for one in own.quantities)]
+        self._moments = [*moments, *(one for own in self._figures.values() for one in own.moments)]
+        self._loose: set[object] = {
+            one.value for own in self._figures.values() for one in _outside(own.quantities, own.moments)
+        }
+        self._loose |= {MONTHS[key] for fact in facts if (key := fact.value.lower()) in MONTHS}
+
+    def read(self, text: str, english: bool = True) -> Findings:
+        """In other languages only digits are read, and a comma may be a decimal point."""
+        quantities, moments = read(text if english else _point_decimals(text))
+        if not english:
+            quantities = [one for one in quantities if _in_digits(one, text)]
+        if not any("hour" in one.readings[0] for one in self._moments):  # Then 3:45 may be a length or a score.
+            moments = [one for one in moments if "hour" not in one.readings[0]]
+        faults = [(one.span, self._fault_of_moment(one)) for one in moments]
+        faults += [(one.span, self._fault(one)) for one in _outside(quantities, moments)]
+        unsupported = [
+            _finding(text, span, *fault) for span, fault in sorted(faults, key=lambda pair: pair[0]) if fault
+        ]
+        given = {fact: _given(own, quantities, moments) for fact, own in self._figures.items() if own.whole}
+        stated = {fact for fact, found in given.items() if found}
+        return Findings(unsupported, stated, {fact for fact, found in given.items() if found is False})
+
+    def _fault(self, said: Quantity) -> tuple[Kind, str] | None:
+        alike = [one for one in self._quantities if said.fits(one)]
+        if not alike:
+            if isinstance(said.value, Decimal) and any(one.value == -said.value for one in self._quantities):
+                return "wrong", "the sign"
+            return None if said.idiomatic else ("added", "")
+        alike = [one for one in alike if {one.bound, said.bound} != _BOUNDS]
+        if not alike:
+            return "wrong", "the bound"
+        if not said.units or any(one.units & said.units for one in alike):
+            return None
+        if all(one.units for one in alike):
+            return "wrong", "the unit"
+        return None if said.units <= _IMPLIED else ("unverified", "the record gives no unit")
+
+    def _fault_of_moment(self, said: Moment) -> tuple[Kind, str] | None:
+        """What one date of the record does not give may stand in columns of its own: year[2024], month[May]."""
+        known = [{}, *(reading for one in self._moments for reading in one.readings)]
+        for reading in said.readings:
+            for other in known:
+                if all(other[name] == part if name in other else part in self._loose for name, part in reading.items()):
+                    return None
+        return "wrong" if self._moments else "added", ""
+
+
+def _figures(fact: Fact, slot_units: frozenset[str]) -> _Figures:
+    value = fact.value.replace("_", " ").strip('" ')
+    quantities, moments = read(value)
+    spans = [one.span for one in moments] + [one.span for one in quantities if _in_digits(one, value)]
+    rest = [mark for at, mark in enumerate(value) if not any(start <= at < end for start, end in spans)]
+    units = units_in(value) or slot_units  # In '30 x 20 cm' and '£20-25' one unit serves all.
+    quantities = [one._replace(units=one.units or units) for one in quantities]
+    others = [other for one in quantities for other in _equivalents(one, fact.slot)]
+    for found in regex.finditer(r"(?<![\d,.])(\d+),(\d\d?)(?![\d,])", value):  # a decimal comma, or a list
+        others.append(Quantity(found.span(), Decimal(f"{found[1]}.{found[2]}"), units))
+    return _Figures([*quantities, *others], moments, bool(spans) and not any(map(str.isalpha, rest)))
+
+
+def _equivalents(quantity: Quantity, slot: str) -> Iterator[Quantity]:
+    """share[0.25] is 25%, and revenue_millions[5] is 5 million."""
+    if isinstance(quantity.value, Decimal):
+        if not quantity.units and 0 < abs(quantity.value) < 1:
+            yield quantity._replace(value=100 * quantity.value, units=frozenset("%"))
+        for word in SCALES.keys() & {word.removesuffix("s") for word in readable(slot).split()}:
+            yield quantity._replace(value=SCALES[word] * quantity.value)
+
+
+def _slot_units(name: str, schema: Schema) -> frozenset[str]:
+    """The unit in a slot's name, or else the one that a model's training texts write beside its values."""
+    words = regex.sub(r"(?<= )[cfvl]\)?$", lambda letter: letter[0].upper(), readable(name))
+    if (units := units_in(regex.sub(r"^(min|second)\b|\bmin(?= )", "", words))) or slot_key(name) not in schema.slots:
+        return units
+    usual = [place for place, share in schema.slots[slot_key(name)].neighbours.items() if share >= USUAL]
+    beside = [regex.sub(r"^_ \. (?=[cf]$)", "°", place) for place in usual]
+    return units_in(" ; ".join(place.replace("_", "") for place in beside if " . " not in place))
+
+
+def _in_digits(quantity: Quantity, text: str) -> bool:
+    return any(map(str.isdecimal, text[slice(*quantity.span)]))
+
+
+def _outside(quantities: list[Quantity], moments: list[Moment]) -> list[Quantity]:
+    spans = [moment.span for moment in moments]
+    return [one for one in quantities if not any(start < one.span[1] and one.span[0] < end for start, end in spans)]
+
+
+def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment]) -> bool | None:
+    """None if words may give it in a way that is not read here: 'no' for 0, 'a' for 1, 'noon', '3 mai 2024'."""
+    said = [reading.items() for moment in moments for reading in moment.readings]
+    if unsaid := [m for m in figures.moments if not any(one.items() <= other for one in m.readings for other in said)]:
+        numbers = {one.value for one in quantities}
+        parts = [part for one in unsaid for name, part in one.readings[0].items() if name in ("year", "day")]
+        return None if numbers.issuperset(parts) else False
+    numbers_wanted = _outside(figures.quantities, figures.moments)
+    found = {one.span for one in numbers_wanted if any(other.fits(one) for other in quantities)}
+    if found >= {one.span for one in numbers_wanted}:
+        return True
+    return None if found or all(one.value in (0, 1) for one in numbers_wanted) else False
+
+
+def _point_decimals(text: str) -> str:
+    """'1.200,5' and '1 200,5' become '1,200.5', in as many characters."""
+    text = regex.sub(r"(?<=(?<![\d.,])[1-9]\d{0,2}(?:[.\s]\d{3})*)[.\s](?=\d{3}(?!\d))", ",", text)
+    return regex.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", text)
+
+
+def _finding(text: str, span: Span, kind: Kind, why: str) -> Unsupported:
+    words = text[slice(*span)]
+    return Unsupported(*span, words, kind, f"{words} ({why})" if why else "")
