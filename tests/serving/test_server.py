@@ -15,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import beamwright
 from beamwright import Generator, InputError
 from beamwright.checking.verdict import Verdict
 from beamwright.generator.result import Candidate, Result
@@ -108,6 +109,18 @@ def test_check_gives_the_librarys_unsupported_spans(client, generator):
     record, text = "name[😀 Aromi], eatType[pub]", "😀 Aromi is a pub that serves Italian food."
     [result] = client.post("/check", json={"records": [record], "texts": [text]}).json()["results"]
     assert result["unsupported"] == [span.as_json() for span in generator.check([record], [text])[0].unsupported] != []
+
+
+def test_a_named_checker_takes_any_record(generator, serving):
+    records = [{"planet": "Mars", "moons": 2, "cost": 5}, "name[Aromi], eatType[pub]", "Mars | moon | Phobos"]
+    texts = ["Mars has 3 moons.", "Aromi is a pub.", "Phobos is a moon of Mars."]
+    with serving(routes.create_app(generator, checker="values", ignore=["cost"])) as (url, _):
+        results = httpx.post(f"{url}/check", json={"records": records, "texts": texts}, trust_env=False).json()[
+            "results"
+        ]
+    wanted = beamwright.check(records, texts, checker="values", ignore=["cost"])
+    assert [result["fact_check"] for result in results] == list(map(str, wanted))
+    assert [len(result["facts"]) for result in results] == [2, 2, 1]
 
 
 def test_a_refusal_names_the_slot_at_fault(client):

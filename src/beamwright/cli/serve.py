@@ -1,5 +1,6 @@
 """`beamwright serve`."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -32,15 +33,14 @@ def serve(
     if any("*" in name for name in names(allow_host)):
         raise InputError("--allow-host takes whole names, without *")
     with listen(host, port) as listener:
-        import torch
-
         from beamwright.generator.generator import Generator
         from beamwright.progress import console
         from beamwright.serve.app import create_app
 
-        # PyTorch's threads wait for one another at each step, so one that shares the event loop's core stalls all.
-        torch.set_num_threads(max(1, torch.get_num_threads() - 1))
         generator = Generator.load(model, device=device, precision=precision)
         app = create_app(generator, ignore=names(ignore), **options)
+        # PyTorch's threads wait for one another at each step, so one that shares the event loop's core stalls all.
+        if torch := sys.modules.get("torch"):  # Not every model needs it.
+            torch.set_num_threads(max(1, torch.get_num_threads() - 1))
         console.print(f"Serving at {url(listener)} (Ctrl-C stops)")
         server(app, listener, names(allow_host)).run([listener])

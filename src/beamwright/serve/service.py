@@ -2,11 +2,14 @@
 
 import asyncio
 import base64
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
+from beamwright.generator import checks
 from beamwright.generator.generator import Generator
 from beamwright.generator.memory import Memory
 from beamwright.generator.result import Result
@@ -15,9 +18,10 @@ from beamwright.records import Record, Row, as_rows
 from beamwright.report.page import explain_frame
 from beamwright.serve import messages, uploads
 from beamwright.serve.batching import LARGEST_TURN, Batcher, HasLeft
-from beamwright.text.schema import Frame
+from beamwright.text.schema import Frame, Schema
 
 FACT_CHARACTERS = 15  # What a fact weighs in a turn, besides its value.
+_ANY_SLOTS = Schema()
 
 
 class BadFact(InputError):
@@ -28,6 +32,7 @@ class BadFact(InputError):
 
 class _Claim(NamedTuple):
     frame: Frame
+    foreign: bool  # the model cannot read the record, but the checker can
     text: str
     allow_missing: bool
 
@@ -41,7 +46,8 @@ class Service:
         generator.search([schema.frame(Record((), next(iter(schema.acts.values()), None)))], self.options)
 
     async def generate(self, records: Iterable[Any], has_left: HasLeft, ignore: Collection[str] = ()) -> list[Result]:
-        frames = await self._frames(records, ignore)
+        ignore = [*self.ignore, *ignore]
+        frames = [self._frame(row, ignore) async for row in self._rows(records)]
         return await self.batcher.map(self._speak, frames, list(map(_size, frames)), has_left)
 
     async def table(self, request: messages.TableRequest, has_left: HasLeft) -> messages.TableAnswer:
@@ -53,22 +59,29 @@ class Service:
         return messages.TableAnswer(results=rows, notes=notes, name=name, content=base64.b64encode(content).decode())
 
     async def check(self, request: messages.CheckRequest, has_left: HasLeft) -> list[messages.Checked]:
-        frames = await self._frames(request.records)
-        claims = [_Claim(*pair, request.allow_missing) for pair in zip(frames, request.texts, strict=True)]
+        framed = [self._frame_to_check(row) async for row in self._rows(request.records)]
+        claims = [_Claim(*one, text, request.allow_missing) for one, text in zip(framed, request.texts, strict=True)]
         sizes = [_size(claim.frame) + len(claim.text) for claim in claims]
         return await self.batcher.map(self._judge, claims, sizes, has_left)
 
     async def explain(self, record: Any, has_left: HasLeft) -> messages.ExplainAnswer:
-        [answer] = await self.batcher.map(self._write_up, await self._frames([record]), [LARGEST_TURN], has_left)
+        frames = [self._frame(row, self.ignore) async for row in self._rows([record])]
+        [answer] = await self.batcher.map(self._write_up, frames, [LARGEST_TURN], has_left)
         return answer
 
-    async def _frames(self, records: Iterable[Any], ignore: Collection[str] = ()) -> list[Frame]:
-        """All records are accepted before any is worked on."""
-        frames, ignore = [], [*self.ignore, *ignore]
+    async def _rows(self, records: Iterable[Any]) -> AsyncIterator[Row]:
         for row in as_rows(records, slots=self.generator.slots):
-            frames.append(self._frame(row, ignore))
+            yield row
             await asyncio.sleep(0)
-        return frames
+
+    def _frame_to_check(self, row: Row) -> tuple[Frame, bool]:
+        """A checker that is named, and so not the model's own, takes any record."""
+        try:
+            return self._frame(row, self.ignore), False
+        except InputError:
+            if not isinstance(self.options.checker, str):
+                raise
+            return _ANY_SLOTS.frame(checks.without(row, self.ignore, _ANY_SLOTS), row.place), True
 
     def _frame(self, row: Row, ignore: Collection[str]) -> Frame:
         try:
@@ -87,10 +100,16 @@ class Service:
         return self.generator.speak(frames, self.options, self._memory)
 
     def _judge(self, claims: list[_Claim]) -> list[messages.Checked]:
-        frames, texts = [claim.frame for claim in claims], [claim.text for claim in claims]
+        verdicts: list[Verdict] = []
+        for foreign, group in groupby(claims, key=lambda claim: claim.foreign):
+            frames, texts = zip(*((claim.frame, claim.text) for claim in group), strict=True)
+            if foreign:
+                verdicts += checks.check([frame.record for frame in frames], texts, checker=self.options.checker)
+            else:
+                verdicts += self.generator.judge(frames, texts, self.options.checker)
         return [
             messages.checked(claim.text, verdict.allowing_missing() if claim.allow_missing else verdict)
-            for claim, verdict in zip(claims, self.generator.judge(frames, texts, self.options.checker), strict=True)
+            for claim, verdict in zip(claims, verdicts, strict=True)
         ]
 
     def _write_up(self, frames: list[Frame]) -> list[messages.ExplainAnswer]:
