@@ -18,6 +18,7 @@ from beamwright.generator.result import Result
 from beamwright.generator.searching import Searcher
 from beamwright.records import as_rows
 from beamwright.report.marks import runs
+from beamwright.report.reasons import own_flaws
 from beamwright.report.searches import Search, describe
 from beamwright.search import Found
 from beamwright.text.schema import Frame
@@ -69,9 +70,7 @@ def explain(
 def explain_frame(generator: Generator, frame: Frame, options: Options) -> Explanation:
     watched = _Notes()
     [result] = generator.speak([frame], options, watcher=watched)
-    whole = result.way in ("search", "wider") and bool(watched.searches)  # The last search gave the text.
-    if whole and watched.searches[-1].finalists[0].scored.whole.text != result.text:
-        watched.searches[-1] = watched.describe_last(0, result.text)
+    searches, deciding = watched.described(result)
     unranked = Options(search="beam", **options.model_dump(include={"beam", "max_tokens", "length_exponent"}))
     try:
         plain = generator.speak([frame], unranked)[0]
@@ -82,40 +81,51 @@ def explain_frame(generator: Generator, frame: Frame, options: Options) -> Expla
         options=options,
         result=result,
         plain=plain,
-        whole=whole,
-        why=_why(result, watched.searches),
-        searches=watched.searches,
-        unshown=watched.count - len(watched.searches),
+        why=_why(frame, result, searches, deciding),
+        searches=searches,
+        deciding=deciding,
+        unshown=watched.count - len(searches),
     )
-    return Explanation(result, plain, watched.searches, html)
+    return Explanation(result, plain, searches, html)
 
 
-def _why(result: Result, searches: Sequence[Search]) -> str:
-    if result.way in ("split", "plain"):
-        remedy = "joins texts for parts of the record" if result.way == "split" else "states some facts plainly"
-        return f"No search found one text for all the facts that passed the fact check, so this one {remedy}."
-    if not searches:
+def _why(frame: Frame, result: Result, searches: Sequence[Search], deciding: Search | None) -> str:
+    if not result.text and not searches:
         return "The record has nothing that this model speaks of."
-    _, *others = searches[-1].finalists
-    if others:
-        return f"This text won because the runner-up {others[0].reason}."
-    if searches[-1].options.search == "greedy" and searches[-1].options.greedy_first:
+    if deciding is None:
+        remedy = "states some facts plainly" if result.way == "plain" else "joins texts for parts of the record"
+        flaws = searches and searches[0].record == frame.record and own_flaws(searches[0].best)
+        failure = f"the best single text {flaws}" if flaws else "no single text for all the facts passed the fact check"
+        return f"This text {remedy}, because {failure}."
+    if len(deciding.finalists) > 1:
+        return f"This text won because the runner-up {deciding.finalists[1].reason}."
+    if deciding.options.search == "greedy" and deciding.options.greedy_first:
         return "This text won because it was the model's first try and passed the fact check, so no search followed."
     return "This text won because the search found no other."
 
 
 class _Notes:
-    """Each search is described at once, so that the model's states can be freed for all but the last."""
-
-    describe_last: Callable[..., Search]
-
     def __init__(self) -> None:
-        self.searches: list[Search] = []
+        self._describers: list[Callable[..., Search]] = []
         self.count = 0
 
     def __call__(
         self, searcher: Searcher, frames: Sequence[Frame], options: Options, found: Found, trace: list
     ) -> None:
-        self.describe_last = partial(describe, searcher, frames, options, found, trace)
-        self.searches += map(self.describe_last, range(min(len(frames), MOST_SEARCHES - len(self.searches))))
+        for source in range(min(len(frames), MOST_SEARCHES - len(self._describers))):
+            self._describers.append(partial(describe, searcher, frames, options, found, trace, source))
         self.count += len(frames)
+
+    def described(self, result: Result) -> tuple[list[Search], Search | None]:
+        """The searches, and the one that gave the whole text if one did."""
+        searches = [describer() for describer in self._describers]
+        for search in reversed(searches):
+            if search.best.text == result.text:
+                return searches, search
+        if result.way not in ("search", "wider"):
+            return searches, None
+        for at in reversed(range(len(searches))):  # The check of the finished texts overruled a search's first choice.
+            if (overruled := self._describers[at](result.text)).best.text == result.text:
+                searches[at] = overruled
+                return searches, overruled
+        return searches, None

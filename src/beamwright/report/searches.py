@@ -9,7 +9,7 @@ from beamwright.generator.searching import Searcher
 from beamwright.records import Fact, Record
 from beamwright.report.beam import Strip, own_steps, strips
 from beamwright.report.finalists import Finalist, finalists
-from beamwright.report.prefixes import Prefixes
+from beamwright.report.prefixes import Prefixes, Text
 from beamwright.search import Expansion, Found
 from beamwright.text.schema import Frame
 
@@ -46,6 +46,10 @@ class Search:
     strips: list[Strip] = field(default_factory=list)
     dives: list[Dive] = field(default_factory=list)
     expansions: int = 0
+
+    @property
+    def best(self) -> Text:
+        return self.finalists[0].scored.whole
 
 
 def describe(
