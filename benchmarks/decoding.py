@@ -43,11 +43,11 @@ def steering(generator):
     records, voice = [frame.record for frame in frames], generator.voice
     alone = {"consensus": 0, "fallback": False}
     options, rows, judged = generator.options(**alone), 0, []
-    listen = voice.checker.network.evidence
-    voice.checker.network.evidence = lambda tokens: judged.append(tokens) or listen(tokens)
+    listen = generator.checker.finder.network.evidence
+    generator.checker.finder.network.evidence = lambda tokens: judged.append(tokens) or listen(tokens)
     for batch in generator.batches(frames, options):
         rows += generator.search(batch, options).tree.rows_computed
-    del voice.checker.network.evidence
+    del generator.checker.finder.network.evidence
 
     @torch.inference_mode()
     def bare():

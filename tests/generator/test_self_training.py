@@ -8,7 +8,8 @@ import torch
 from beamwright import Generator, Record
 from beamwright.fitting import Run
 from beamwright.records import as_row
-from beamwright.training import self_training, trainer, validation
+from beamwright.training import self_training, validation
+from beamwright.training.wording import sampling
 
 VALUES = {"food": ["French", "Indian"], "area": ["riverside", "city centre"], "familyFriendly": ["yes", "no"]}
 
@@ -30,7 +31,7 @@ def test_self_training_is_kept_only_if_validation_gains(monkeypatch, before, aft
     monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
     monkeypatch.setattr(validation, "evaluate", lambda *_: {"bleu": next(scores)})
     weights = generator.voice.network.out.weight.clone()
-    self_training.self_train(generator.voice, pairs, validation.Validation(pairs), Run())
+    self_training.self_train(generator, generator.voice, pairs, validation.Validation(pairs), Run())
     assert torch.equal(weights, generator.voice.network.out.weight) != kept
     (result,) = generator.generate(["name[Aromi], eatType[pub], area[Old Town]"])
     assert result.way == "search" and "Old Town" in result.text
@@ -41,7 +42,11 @@ def test_rows_with_nothing_to_say_are_not_trained_on(monkeypatch):
     monkeypatch.setattr(validation, "FEWEST_RECORDS", 10)
     monkeypatch.setattr(self_training, "fit", lambda _, __, ___, examples, *rest: seen.extend(examples(None)))
     self_training.self_train(
-        Generator.load().voice, [*pairs, (Record(()), "A text.")], validation.Validation(pairs), Run()
+        (generator := Generator.load()),
+        generator.voice,
+        [*pairs, (Record(()), "A text.")],
+        validation.Validation(pairs),
+        Run(),
     )
     assert seen and all(tokens for _, tokens in seen)
 
@@ -49,7 +54,7 @@ def test_rows_with_nothing_to_say_are_not_trained_on(monkeypatch):
 def test_a_few_validation_records_decide_nothing(bundled, monkeypatch):
     pairs, trained = [(record, "A text.") for record in records(30)], []
     monkeypatch.setattr(self_training, "fit", lambda *_: trained.append(True))
-    self_training.self_train(bundled.voice, pairs, validation.Validation(pairs), Run())
+    self_training.self_train(bundled, bundled.voice, pairs, validation.Validation(pairs), Run())
     assert not trained
 
 
@@ -64,8 +69,7 @@ def test_consensus_is_on_only_where_validation_allows(monkeypatch, count, gain, 
 
 
 def test_a_sample_of_too_many_texts_keeps_the_rare_ones(bundled, monkeypatch):
-    monkeypatch.setattr(trainer, "MOST_TEXTS", 100)
-    monkeypatch.setattr(trainer, "ENOUGH_TEXTS", 3)
+    monkeypatch.setattr(sampling, "ENOUGH", 0.03)
     rare = [(as_row(f"name[A{number}], priceRange[high]").record, "") for number in range(3)]
-    sample = trainer._thinned(bundled.voice.schema, [*((record, "") for record in records(2000)), *rare])
+    sample = sampling.sample(bundled.voice.schema, [*((record, "") for record in records(2000)), *rare], 100)
     assert len(sample) == 100 and set(rare) <= set(sample)

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from beamwright import Fact, InputError, Record
 from beamwright.records import parse_record
 from beamwright.text.alignment import align
-from beamwright.text.learning import learn_schema
+from beamwright.text.grammar import Grammar
 from beamwright.text.mentions import find
 from beamwright.text.schema import Schema
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import GLUE, is_placeholder, join, split, to_tokens
+from beamwright.training.wording.learning import learn_wording
 
 ALPHABET = "abXé012 .,-'()<>[]£€😀कािर्।\u0301"
 
@@ -39,10 +40,11 @@ values = st.text(
 def test_placeholders_round_trip(name, place):
     frame = Schema().frame(Record((Fact("name", name), Fact("place", place))))
     tokens = ["visit", "<name>", "near", "<place>", "today"]
-    text = Surface(capitals=False).realise(tokens, frame.fillers)
+    text = Surface(capitals=False).realise(tokens, frame.fillers, Grammar())
     assert text == f"visit {name} near {place} today"
     assert (
-        Surface(capitals=False).realise(align(Schema(), frame, text).template(), frame.fillers).split() == text.split()
+        Surface(capitals=False).realise(align(Schema(), frame, text).template(), frame.fillers, Grammar()).split()
+        == text.split()
     )
 
 
@@ -91,18 +93,26 @@ def test_mentions(record, text, expected):
     [
         *("an Ethiopian", "a European", "a Thai", "an HDMI", "a USB", "an 8-inch", "an 18th", "a 180", "an hour"),
         *("a one-off", "a Ukrainian", "an unusual", "a unique", "an A+", "a NATO"),
+        *("a SIM", "a RAM", "a UHD", "an RFID", "an EV", "an LED", "an 8-port", "an 11,000", "an oven"),
     ],
 )
 def test_a_or_an(expected):
     article, value = expected.split()
     other = "a" if article == "an" else "an"
-    assert Surface(a_an=True).realise(["it", other, "<x>"], {"<x>": value}) == f"It {expected}"
+    assert Surface().realise(["it", other, "<x>"], {"<x>": value}, Grammar("en")) == f"It {expected}"
 
 
 def test_values_keep_their_case_and_are_not_echoed():
     tokens = ["<name>", "has", "<food>", "food", "at", "the", "<near>", "￭.", "go", "￭."]
     fillers = {"<name>": "eBay", "<food>": "Fast food", "<near>": "The Mill Inc."}
-    assert Surface().realise(tokens, fillers) == "eBay has Fast food at The Mill Inc. Go."
+    assert (
+        Surface().realise(tokens, fillers, Grammar("en", keeps_case={"<name>"}))
+        == "eBay has Fast food at The Mill Inc. Go."
+    )
+
+
+def learn_schema(*given, **options):
+    return learn_wording(*given, **options).schema
 
 
 def shop_pairs(count=300):

@@ -14,7 +14,9 @@ def train(
     valid: Annotated[
         str | None, typer.Option(metavar="FILE", help="Validation data. Default: a tenth of the records, at most 500.")
     ] = None,
-    arch: Annotated[str, typer.Option(metavar="seq2seq|sclstm", help="The generator's architecture.")] = "seq2seq",
+    arch: Annotated[
+        str | None, typer.Option(metavar="patterns|seq2seq|sclstm", help="The kind of model. Default: by the texts.")
+    ] = None,
     base: Annotated[str | None, typer.Option(metavar="NAME", help="Fine-tune this Hugging Face model instead.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: by the size of the data.")] = None,

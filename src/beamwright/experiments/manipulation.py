@@ -56,7 +56,9 @@ def reproduce(
 
     def make_generator() -> None:
         if model:
-            Generator(given.voice, given.defaults, checker=given.checker).save(output / "model", overwrite=True)
+            Generator(given.voice, given.defaults, checker=given.checker, backup=given.backup).save(
+                output / "model", overwrite=True
+            )
             return
         make = partial(train, output=output / "model", overwrite=True, verbose=True, vary=vary)
         if quick:

@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 from beamwright.errors import InputError
 from beamwright.files import locked, replacing, sync
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "beamwright.json"
 BUNDLED = Path(__file__).parents[1] / "bundled" / "e2e"
 _SCRATCH = ".saving-"

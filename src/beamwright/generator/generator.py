@@ -42,11 +42,15 @@ class Generator:
         folder: Path | None = None,
         *,
         checker: Checker | None = None,
+        backup: Voice | None = None,
         device: str | None = None,
     ) -> None:
-        """`defaults` are options that are saved with the model. `checker` is the model's own."""
+        """`defaults` are options that are saved with the model. `checker` is the model's own.
+
+        `backup` is a model of sentence patterns with the same schema, for the records that `voice` fails.
+        """
         self.voice, self.defaults, self.folder, self.device = voice, defaults or {}, folder, device
-        self.checker = checker or voice.default_checker()
+        self.checker, self.backup = checker or voice.default_checker(), backup
         self.rankers: dict[str, TrainedRanker] = {}
         self._named_checkers: dict[str, Checker] = {}
 
@@ -62,7 +66,7 @@ class Generator:
         """Open a model folder, a Hugging Face model by its name or folder, or the bundled E2E model."""
         parts = open_model(model, device, precision)
         generator = cls(parts.voice, parts.defaults, parts.folder, checker=parts.checker, device=device)
-        generator.rankers = parts.rankers
+        generator.rankers, generator.backup = parts.rankers, parts.backup
         return generator
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -70,6 +74,7 @@ class Generator:
         folders.check_free(folder, overwrite)
         manifest = folders.Manifest(kind=self.voice.kind, options=self.defaults)
         writers = {"model": self.voice.save} | {name: ranker.save for name, ranker in self.rankers.items()}
+        writers |= {"backup": self.backup.save} if self.backup else {}
         if isinstance(self.checker, StoredChecker):
             manifest.checker, writers["checker"] = self.checker.kind, self.checker.save
         manifest.parts = {name: folders.write_part(folder, name, write) for name, write in writers.items()}
@@ -141,13 +146,14 @@ class Generator:
     ) -> list[Result]:
         """A record with nothing to say gets an empty text, so that outputs stay aligned with rows."""
         silent = [not frame.items and frame.act == DEFAULT_ACT for frame in frames]
-        frames = [frame for frame, skip in zip(frames, silent, strict=True) if not skip]
+        sayable = [frame.sayable() for frame, skip in zip(frames, silent, strict=True) if not skip]
         searcher = replace(self._searcher(options), memory=memory, watcher=watcher)
         if options.fallback:
-            results = iter(faithfully(searcher, frames, options))
+            found = iter(faithfully(searcher, sayable, options, self.backup))
         else:
-            results = (Result(tried.candidates) for tried in searcher.attempts(frames, options))
-        return [Result((Candidate("", Verdict()),)) if skip else next(results) for skip in silent]
+            found = (Result(tried.candidates) for tried in searcher.attempts(sayable, options))
+        results = [Result((Candidate("", Verdict()),)) if skip else next(found) for skip in silent]
+        return [result.lacking(frame.unknown) for result, frame in zip(results, frames, strict=True)]
 
     def search(self, frames: Sequence[Frame], options: Options, trace: list | None = None) -> Found:
         """One search of one batch, with no fallback: the prefix tree and every candidate."""

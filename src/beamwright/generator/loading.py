@@ -22,6 +22,7 @@ class Parts:
     defaults: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None
     checker: Checker | None = None
+    backup: Voice | None = None
     rankers: dict[str, "TrainedRanker"] = field(default_factory=dict)
 
 
@@ -33,7 +34,16 @@ def open_model(model: str | os.PathLike[str] | None, device: str | None, precisi
     folder = folders.BUNDLED if model is None else Path(model)
     manifest = folders.read_manifest(folder)
     part = folders.open_part(folder, manifest, "model")
-    parts = Parts(_class(manifest.kind, f"{model}:").load(part, device, precision), manifest.options, folder)
+    kind = _class(manifest.kind, f"{model}:")
+    if manifest.format == 1:
+        from beamwright.generator.format_1 import open_parts  # It needs PyTorch.
+
+        voice, checker = open_parts(part, manifest.kind, device, precision)
+        parts = Parts(voice, manifest.options, folder, checker)
+    else:
+        parts = Parts(kind.load(part, device, precision), manifest.options, folder)
+    if "backup" in manifest.parts:
+        parts.backup = voice_class("patterns").load(folders.open_part(folder, manifest, "backup"), None, None)
     if manifest.checker:
         part = folders.open_part(folder, manifest, "checker")
         parts.checker = load_checker(manifest.checker, part, parts.voice.schema, device)

@@ -1,5 +1,6 @@
 """A Hugging Face model that speaks records, fine-tuned or as published."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -45,8 +46,12 @@ class PretrainedVoice(Voice):
 
     @classmethod
     def load(cls, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
-        description = TypeAdapter(PretrainedSpec).validate_json((folder / "description.json").read_bytes())
-        return cls(LanguageModel.load(str(folder), chosen_device(device), precision), description)
+        return cls.described(json.loads((folder / "description.json").read_bytes()), folder, device, precision)
+
+    @classmethod
+    def described(cls, spec: dict, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
+        model = LanguageModel.load(str(folder), chosen_device(device), precision)
+        return cls(model, TypeAdapter(PretrainedSpec).validate_python(spec))
 
     @classmethod
     def published(cls, name: str, device: str | None, precision: str | None) -> "PretrainedVoice":

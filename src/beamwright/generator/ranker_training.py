@@ -167,7 +167,7 @@ def _references(generator: Generator, group: Sequence[tuple[Frame, Row]]) -> lis
     return [
         text
         if frame.record == first.record
-        else voice.surface.realise(align(voice.schema, frame, text).template(), first.fillers)
+        else voice.surface.realise(align(voice.schema, frame, text).template(), first.fillers, voice.schema.grammar)
         for frame, row in group
         for text in row.references
     ]

@@ -1,8 +1,8 @@
-"""A small recurrent model that writes templates, with its learned fact checker."""
+"""A small recurrent model that writes templates."""
 
 import zlib
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,18 @@ import torch
 from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 
-from beamwright.checking.learned.checker import FactChecker, LearnedChecker, Lexicon
+from beamwright.checking.protocol import UNVERIFIED
 from beamwright.errors import InputError
-from beamwright.fitting import default_device
+from beamwright.fitting import chosen_device
 from beamwright.generator.voice import Voice
 from beamwright.layers import padded
-from beamwright.models.recurrent import Network, RecurrentDecoder
+from beamwright.models.recurrent import Features, Network, RecurrentDecoder
 from beamwright.models.sclstm import SCLSTM
 from beamwright.models.seq2seq import Seq2Seq
 from beamwright.rankers.learned_consensus import ConsensusSizes, LearnedConsensus
 from beamwright.records import Fact
-from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
-from beamwright.text.schema import Frame, Schema
+from beamwright.search import Flags, Ints, KeepSlots, Plan, Policy, Problem, Ranker
+from beamwright.text.schema import Frame, Schema, placeholder_for, placeholder_kind
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import END, Vocabulary, is_placeholder
 
@@ -40,43 +40,54 @@ class RecurrentSpec:
     max_tokens: int
     schema: Schema
     surface: Surface
-    lexicon: Lexicon
     words: list[str]  # the unknown word, the end token, the placeholders, then the rest
     features: list[str]
-    forecast: ConsensusSizes | None = None
+    consensus: ConsensusSizes | None = None
+    told: list[int] = field(default_factory=list)  # the schema's conditions that are part of the network's input
+    needs_subject: bool = False  # no training record lacked one
 
 
 class RecurrentVoice(Voice):
     kind = identity = "recurrent"
     words: Vocabulary
 
-    def __init__(self, description: RecurrentSpec, checker: FactChecker) -> None:
-        self.description, self.checker = description, checker
-        self.schema, self.surface, self.max_tokens = description.schema, description.surface, description.max_tokens
-        self.words, self.features = checker.words, Vocabulary(description.features)
-        self.network: Network = ARCHITECTURES[description.arch](self.features, len(self.words), **description.sizes)
-        self.forecast = LearnedConsensus(description.forecast) if description.forecast else None
+    def __init__(self, spec: RecurrentSpec) -> None:
+        if spec.arch not in ARCHITECTURES:
+            raise InputError(f"the model's architecture '{spec.arch}' is not listed in ARCHITECTURES")
+        self.spec, self.schema, self.surface, self.max_tokens = spec, spec.schema, spec.surface, spec.max_tokens
+        self.words, self.features = Vocabulary(spec.words), Vocabulary(spec.features)
+        self.network: Network = ARCHITECTURES[spec.arch](self.features, len(self.words), **spec.sizes)
+        self.learned_consensus = LearnedConsensus(spec.consensus) if spec.consensus else None
+        self.known_pairs: Ints = np.zeros(0, np.int64)  # sorted: the pairs of adjacent tokens seen in training
         self._placeholders = sum(map(is_placeholder, self.words.entries[END + 1 :]))
+        kinds = [placeholder_kind(token) if is_placeholder(token) else token for token in spec.words]
+        first = {kind: at for at, kind in reversed(list(enumerate(kinds)))}
+        self._kinds = np.array([first[kind] for kind in kinds])
 
     @classmethod
     def load(cls, folder: Path, device: str | None, precision: str | None) -> "RecurrentVoice":
+        spec = TypeAdapter(RecurrentSpec).validate_json((folder / "description.json").read_bytes())
+        return cls.holding(spec, load_file(folder / "weights.safetensors"), device, precision)
+
+    @classmethod
+    def holding(
+        cls, spec: RecurrentSpec, tensors: dict[str, torch.Tensor], device: str | None, precision: str | None
+    ) -> "RecurrentVoice":
         if precision not in (None, "fp32"):
             raise InputError(f"the precision '{precision}' is for pretrained models; this one works in fp32")
-        description = TypeAdapter(RecurrentSpec).validate_json((folder / "description.json").read_bytes())
         with torch.random.fork_rng([]):  # Building a network draws random numbers, which are the caller's.
-            voice = cls(description, FactChecker(Vocabulary(description.words), description.lexicon))
-        tensors = load_file(folder / "weights.safetensors")
-        voice.checker.known_pairs = tensors.pop("known_pairs").numpy().cumsum(dtype=np.int64)
+            voice = cls(spec)
+        voice.known_pairs = tensors.pop("known_pairs").numpy().cumsum(dtype=np.int64)
         voice._networks().load_state_dict(tensors)
-        voice._networks().to(device or default_device()).eval()
+        voice._networks().to(chosen_device(device)).eval()
         return voice
 
     def save(self, folder: Path) -> None:
-        (folder / "description.json").write_bytes(TypeAdapter(RecurrentSpec).dump_json(self.description))
+        (folder / "description.json").write_bytes(TypeAdapter(RecurrentSpec).dump_json(self.spec))
         tensors = {
             name: (t.half() if t.is_floating_point() else t).cpu() for name, t in self._networks().state_dict().items()
         }
-        gaps = torch.from_numpy(np.diff(self.checker.known_pairs, prepend=0)).int()
+        gaps = torch.from_numpy(np.diff(self.known_pairs, prepend=0)).int()
         save_file(tensors | {"known_pairs": gaps}, folder / "weights.safetensors")
 
     def round_weights(self) -> None:
@@ -84,7 +95,7 @@ class RecurrentVoice(Voice):
         self._networks().half().float().eval()
 
     def _networks(self) -> torch.nn.Module:
-        parts = {"generator": self.network, "checker": self.checker.network, "forecast": self.forecast}
+        parts = {"generator": self.network, "consensus": self.learned_consensus}
         return torch.nn.ModuleDict({name: part for name, part in parts.items() if part})
 
     def policy(self, length_exponent: float | None) -> Policy:
@@ -94,15 +105,17 @@ class RecurrentVoice(Voice):
         return frame.shape()
 
     def fits(self, frame: Frame) -> bool:
+        if self.spec.needs_subject and placeholder_for(self.schema.anchor) not in frame.fillers:
+            return False
         return all(
             item.placeholder in self.words.ids
             if item.placeholder
-            else item.subject or (item.slot, item.value) in self.checker.label_ids
+            else item.subject or not item.value or item.value in self.schema.slots[item.slot].worded
             for item in frame.items
         )
 
     def feature_ids(self, frame: Frame, flawed: bool = False) -> list[list[int]]:
-        return [self.features.encode(bag) for bag in self.network.features(frame, flawed)]
+        return [self.features.encode(bag) for bag in features(self.spec.arch, self.spec.told, frame, flawed)]
 
     def inputs(self, bags: Sequence[list[list[int]]]) -> torch.Tensor:
         """[records, act and facts, features]."""
@@ -123,7 +136,9 @@ class RecurrentVoice(Voice):
             RecurrentDecoder(self.network, self.inputs([self.feature_ids(frame) for frame in frames]), banned),
             [frame.record for frame in frames],
             [zlib.crc32(repr(frame.shape()).encode()) for frame in frames],
-            lambda source, tokens: self.surface.realise(self.template(tokens), frames[source].fillers),
+            lambda source, tokens: self.surface.realise(
+                self.template(tokens), frames[source].fillers, self.schema.grammar
+            ),
         )
 
     def template(self, tokens: Sequence[int]) -> list[str]:
@@ -136,19 +151,42 @@ class RecurrentVoice(Voice):
         pairs = zip(frame.items, bags[1:], strict=True) if by_feature else ()
         return {item.fact: by_feature[bag[0]] for item, bag in pairs if bag[0] in by_feature}
 
-    def default_checker(self) -> LearnedChecker:
-        return LearnedChecker(self.schema, self.checker)
-
     def realise(self, frames: Sequence[Frame], tokens: Sequence[list[int]]) -> list[str]:
         pairs = zip(frames, tokens, strict=True)
-        return [self.surface.realise(self.template(ids), frame.fillers) for frame, ids in pairs]
+        return [self.surface.realise(self.template(ids), frame.fillers, self.schema.grammar) for frame, ids in pairs]
 
     def garbled(self, tokens: Sequence[list[int]]) -> list[bool]:
-        return self.checker.garbled(padded(tokens, fill=-1).numpy()).tolist()
+        return self._garbled(padded(tokens, fill=-1).numpy()).tolist()
+
+    def flaws(self) -> Ranker:
+        return lambda pools: UNVERIFIED * self._garbled(pools.tokens)
+
+    def learn_pairs(self, texts: Sequence[list[int]]) -> None:
+        chunks = (padded(texts[start : start + 4096], fill=-1).numpy() for start in range(0, len(texts), 4096))
+        pairs = np.unique(np.concatenate([np.unique(self._pairs(chunk)) for chunk in chunks]))
+        self.known_pairs = pairs[pairs >= 0]
+
+    def _garbled(self, tokens: Ints) -> Flags:
+        """Which texts join two tokens that no training text joins."""
+        pairs = self._pairs(tokens)
+        known = self.known_pairs[np.searchsorted(self.known_pairs, pairs) % len(self.known_pairs)] == pairs
+        return np.any(~known & (pairs >= 0), axis=1)
+
+    def _pairs(self, tokens: Ints) -> Ints:
+        """[texts, time], padded with -1 -> a number for each token and the one before it; -1 for padding."""
+        kinds = self._kinds[tokens]
+        before = np.hstack([np.full((len(tokens), 1), END), kinds[:, :-1]])
+        return np.where(tokens >= 0, before * len(self.words) + kinds, -1)
 
     @property
     def has_consensus(self) -> bool:
-        return self.forecast is not None
+        return self.learned_consensus is not None
 
     def consensus(self, frames: Sequence[Frame]) -> Ranker | None:
-        return self.forecast.ranker(frames) if self.forecast else None
+        return self.learned_consensus.ranker(frames) if self.learned_consensus else None
+
+
+def features(arch: str, told: Sequence[int], frame: Frame, flawed: bool) -> Features:
+    """The network's input. The conditions that hold go with the act, since they bear on the whole text."""
+    act, *facts = ARCHITECTURES[arch].features(frame, flawed)
+    return ((*act, *(f"act if {bit}" for bit in told if frame.holding >> bit & 1)), *facts)

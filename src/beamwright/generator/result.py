@@ -1,12 +1,14 @@
 """What generation gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from beamwright.checking.verdict import Verdict
+from beamwright.records import Fact
 
 Way = Literal["search", "wider", "split", "plain"]
 ADDED_COLUMNS = ("faithful", "fact_check", "unsupported", "way", "alternatives")  # besides the text
+UNKNOWN_VALUE = "the model has no words for the value"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ class Result:
     @property
     def faithful(self) -> bool:
         return self.verdict.faithful and not self.cut
+
+    def lacking(self, unknown: tuple[Fact, ...]) -> "Result":
+        """The result for the same record with more facts, which the model could not be asked to say."""
+        if not unknown:
+            return self
+        missing = Verdict(tuple((fact, "missing") for fact in unknown)).facts
+        verdicts = (
+            replace(one.verdict, facts=one.verdict.facts + missing, note=UNKNOWN_VALUE) for one in self.candidates
+        )
+        return replace(self, candidates=tuple(replace(one, verdict=next(verdicts)) for one in self.candidates))
 
     def columns(self) -> dict[str, Any]:
         """What an output table adds to a row."""

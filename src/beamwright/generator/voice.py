@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # The built-in kinds are imported when they are first needed. Any subclass of Voice adds itself.
 _VOICES: dict[str, "str | type[Voice]"] = {
+    "patterns": "beamwright.generator.pattern_voice:PatternVoice",
     "recurrent": "beamwright.generator.recurrent_voice:RecurrentVoice",
     "pretrained": "beamwright.generator.pretrained_voice:PretrainedVoice",
 }
@@ -36,6 +37,7 @@ class Voice(ABC):
     surface: Surface
     max_tokens: int
     words: Vocabulary | None = None  # its tokens, if they are words and placeholders
+    exhaustive = False  # Its search always finds its best text, so a wider one is of no use.
     batch_rows = 50_000  # about how many of the model's rows one batch of searches may compute
     batch_records = 50_000  # and how many records it may have
 

@@ -1,4 +1,4 @@
-"""Learned consensus: a small network forecasts the n-grams and the length of a record's references.
+"""Learned consensus: a small network predicts the n-grams and the length of a record's references.
 
 It stands in for hundreds of samples, at the cost of one pass per record.
 """
@@ -24,7 +24,7 @@ from beamwright.text.tokens import Vocabulary
 WIDTH = 48
 MOST_GRAMS, MOST_SHAPES = 12_000, 10_000
 LIKELIHOOD = 0.1  # the weight of the generator's log-probability per token, which guards the grammar
-# 32 equally likely ratios of a reference's length to the forecast one.
+# 32 equally likely ratios of a reference's length to the predicted one.
 _LENGTHS = (0.2 * torch.special.ndtri((torch.arange(32) + 0.5) / 32)).exp().numpy()
 
 
@@ -51,14 +51,14 @@ class LearnedConsensus(nn.Module):
 
     def ranker(self, frames: Sequence[Frame]) -> Ranker:
         with torch.inference_mode():
-            forecast = self(frames).cpu().numpy()
+            predicted = self(frames).cpu().numpy()
         known = self.get_buffer("grams").cpu().numpy().view(np.uint64)
 
         def rank(pools: Pools) -> Floats:
             grams = ngrams(pools.tokens, np.zeros_like(pools.sources))
             at, found = look_up(known, grams)
-            chances = found / (1 + np.exp(-forecast[pools.sources[:, None], at].clip(-30, 30)))
-            lengths = np.exp(forecast[pools.sources, -1:]) * _LENGTHS
+            chances = found / (1 + np.exp(-predicted[pools.sources[:, None], at].clip(-30, 30)))
+            lengths = np.exp(predicted[pools.sources, -1:]) * _LENGTHS
             bleu = expected_bleu(grams, chances, pools.lengths, lengths, self.sizes.references)
             return bleu * np.exp(LIKELIHOOD * pools.log_probs / pools.lengths)
 
@@ -109,13 +109,13 @@ def train_consensus(references: Sequence[Reference], valid: Sequence[Reference],
     torch.manual_seed(run.seed)
     features = Counter(name for shape in shapes for name in _features(shape.frame)).most_common(3000)
     per_record = min(16.0, len(references) / len({frame.record for frame, _ in references}))
-    forecast = LearnedConsensus(ConsensusSizes(["", *(name for name, _ in features)], len(known), per_record))
-    with torch.no_grad():  # Start from the forecast that ignores the record.
-        forecast.get_buffer("grams").copy_(torch.from_numpy(known.view(np.int64)))
-        forecast.facts.weight *= 0.2
-        forecast.out.weight *= 0.1
-        forecast.out.bias[:-1] = torch.from_numpy(totals[common] / texts).logit(1e-6).clamp(max=5)
-        forecast.out.bias[-1] = float(np.mean([shape.log_length for shape in shapes]))
+    network = LearnedConsensus(ConsensusSizes(["", *(name for name, _ in features)], len(known), per_record))
+    with torch.no_grad():  # Start from the prediction that ignores the record.
+        network.get_buffer("grams").copy_(torch.from_numpy(known.view(np.int64)))
+        network.facts.weight *= 0.2
+        network.out.weight *= 0.1
+        network.out.bias[:-1] = torch.from_numpy(totals[common] / texts).logit(1e-6).clamp(max=5)
+        network.out.bias[-1] = float(np.mean([shape.log_length for shape in shapes]))
 
     def loss(batch: list[_Shape]) -> Tensor:
         holders = np.zeros((len(batch), len(known)), np.float32)
@@ -123,7 +123,7 @@ def train_consensus(references: Sequence[Reference], valid: Sequence[Reference],
             at, found = look_up(known, shape.grams)
             row[at[found]] = shape.holders[found]
         size, length = torch.tensor([shape[1:3] for shape in batch], dtype=torch.float, device=run.device).T
-        out = forecast([shape.frame for shape in batch]).float()
+        out = network([shape.frame for shape in batch]).float()
         held = (out[:, :-1] * torch.from_numpy(holders).to(run.device)).sum(1)
         per_text = functional.softplus(out[:, :-1]).sum(1) + 200 * (out[:, -1] - length) ** 2
         return (size * per_text - held).mean() * len(shapes) / texts
@@ -131,5 +131,5 @@ def train_consensus(references: Sequence[Reference], valid: Sequence[Reference],
     schedule = Schedule(
         min(60, max(15, 20_000 // len(shapes))), 64 if len(shapes) > 1500 else 16, 1e-2, 0.05, bf16=True
     )
-    fit("consensus", forecast, loss, lambda _: shapes, _shapes(valid), schedule, run)
-    return forecast
+    fit("consensus", network, loss, lambda _: shapes, _shapes(valid), schedule, run)
+    return network

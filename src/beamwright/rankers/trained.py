@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from beamwright.fitting import default_device
+from beamwright.fitting import chosen_device
 from beamwright.layers import padded
 from beamwright.search import Floats, Ints, Pools, Ranker
 from beamwright.text.mentions import phrase
@@ -167,4 +167,4 @@ class TrainedRanker(nn.Module, ABC):
         with torch.random.fork_rng([]):
             ranker = cls(TypeAdapter(Setup).validate_json((folder / "setup.json").read_bytes()))
         ranker.load_state_dict(load_file(folder / "weights.safetensors"))
-        return ranker.to(device or default_device()).eval()
+        return ranker.to(chosen_device(device)).eval()

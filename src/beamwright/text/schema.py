@@ -2,10 +2,10 @@
 
 import difflib
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import regex
@@ -13,15 +13,22 @@ import regex
 from beamwright.errors import InputError
 from beamwright.limits import MAX_FACTS, MAX_VALUE_CHARACTERS
 from beamwright.records import ASKED, Fact, Record, slot_key
-from beamwright.text.spelling import respell
+from beamwright.text.conditions import ACT, Cells, Condition
+from beamwright.text.grammar import Grammar
+from beamwright.text.languages import answers
+from beamwright.text.spelling import Spelling, as_date, quantity, respell
 
 DEFAULT_ACT = "inform"
 ENTITY = "<entity>"  # The slot whose statistics cover the subjects and objects of all triples.
 # Values that no sentence says word for word.
 FLAGS = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 NON_VALUES = {"dontcare": "dontcare", "dont_care": "dontcare", "none": "none", ASKED: ASKED}
+EMPTY = frozenset(
+    {"none", "n/a", "n.a.", "na", "nan", "null", "nil", "-", "--", "–", "—"}
+)  # how people write an empty cell
+_DRAFT = " (--ignore passes a column through; for a table of another kind, run 'beamwright draft')"
 
-Use = Literal["copied", "mixed", "paraphrased", "unspoken"]
+Use = Literal["copied", "mixed", "paraphrased", "banded", "unspoken"]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -46,20 +53,68 @@ def entity_text(entity: str) -> str:
 
 
 @dataclass
+class Listing:
+    """How several values of a column are said in one place."""
+
+    between: str = ", "
+    last: str = ", "
+    pair: str = ", "  # between just two
+    articles: dict[str, str] = field(default_factory=dict)  # by the value's key; "" has the usual one
+
+    @classmethod
+    def usual(cls, language: str) -> "Listing":
+        from babel import Locale
+
+        joints = Locale(language).list_patterns["standard"] if language else {}
+        between, pair = (joints.get(place, "{0}, {1}").format("", "") for place in ("middle", "2"))
+        return cls(between, pair, pair)
+
+    def join(self, values: Sequence[str], grammar: Grammar) -> str:
+        if self.articles:
+            articles = (self.articles.get(value_key(value), self.articles[""]) for value in values)
+            values = [grammar.fill((one, "<>", ""), {"<>": value}) for one, value in zip(articles, values, strict=True)]
+        return self.pair.join(values) if len(values) < 3 else self.between.join(values[:-1]) + self.last + values[-1]
+
+
+@dataclass
 class Slot:
     """How the training texts express a column.
 
     Copied values are said word for word, through a placeholder. A mixed slot says its familiar values in the texts' own
-    words and copies the others. A paraphrased slot has only the values that it was trained on.
+    words and copies the others. A paraphrased slot has only the values that it was trained on, and a banded one only
+    the numbers in its bands.
     """
 
     name: str
     use: Use = "copied"
     copy_rate: float = 1.0
-    spelling: str = ""  # how the texts write its numbers or dates
+    spelling: Spelling = field(default_factory=Spelling)
     worded: set[str] = field(default_factory=set)  # values said in the model's own words
     familiar: set[str] = field(default_factory=set)  # copied values that the model is told of, to fit its words to them
     neighbours: dict[str, float] = field(default_factory=dict)  # how often each word stands beside a copied value
+    silent: set[str] = field(default_factory=set)  # worded values that need no words
+    literal: set[str] = field(default_factory=set)  # values that only look empty, as 'NA' does for North America
+    bands: list[tuple[float | None, float | None]] = field(default_factory=list)  # from, to; None for no end
+    listing: Listing | None = None  # None if each of several values has a placeholder of its own
+    example: str = ""  # a value as users write it
+    shown: dict[str, str] = field(default_factory=dict)  # worded and familiar values, as users write them
+
+    @property
+    def is_flag(self) -> bool:
+        return self.use == "paraphrased" and self.worded <= {*FLAGS, *NON_VALUES} and not self.worded.isdisjoint(FLAGS)
+
+    def key(self, value: str) -> str:
+        """The value as conditions and models know it."""
+        key = value_key(value)
+        if self.spelling.month_first is not None and (day := as_date(key, self.spelling.month_first)):
+            return day.isoformat()
+        return answers().get(key, key) if key not in self.worded and self.is_flag else key
+
+    def in_band(self, key: str) -> bool:
+        number = quantity(key)
+        return number is not None and any(
+            (low is None or low <= number) and (high is None or number <= high) for low, high in self.bands
+        )
 
 
 class Item(NamedTuple):
@@ -81,13 +136,22 @@ class Frame(NamedTuple):
     act: str
     items: tuple[Item, ...]
     fillers: dict[str, str]
+    holding: int = 0  # a bit for each of the schema's conditions that the record meets
+    unknown: tuple[Fact, ...] = ()  # facts of the record that the model has no words for; they have no items
 
     def shape(self) -> tuple:
         """The frame less its copied values: records of one shape get the same template.
 
         A triple keeps its entities, because a text may name one by a word of it ('the airport').
         """
-        return self.act, *(item if item.subject else item[1:] for item in self.items)
+        items = (item if item.subject else item[1:] for item in self.items)
+        return self.act, self.holding, *(item for item, _ in groupby(items))  # A list's values count as one.
+
+    def sayable(self) -> "Frame":
+        """The frame less its unknown facts."""
+        if not self.unknown:
+            return self
+        return self._replace(record=Record(tuple(item.fact for item in self.items), self.record.act), unknown=())
 
 
 @dataclass
@@ -101,35 +165,29 @@ class Schema:
     anchor: str = ""  # the slot that names what a record is about, if there is one
     everyday: set[str] = field(default_factory=set)  # words that the texts often use outside any value
     articles: set[str] = field(default_factory=set)  # words that a text may drop from the start of a value
+    grammar: Grammar = field(default_factory=Grammar)
+    conditions: list[Condition] = field(default_factory=list)  # all that any wording depends on
 
     def frame(self, record: Record, place: str = "") -> Frame:
         """Raises InputError for what the model cannot be asked to say."""
         act = act_key(record.act)
         if self.closed and act not in self.acts:
             raise InputError.at(place, _unknown("act", record.act or DEFAULT_ACT, self.acts.values()))
-        spoken = [(fact, slot) for fact in record.facts if (slot := self._slot(fact, place)).use != "unspoken"]
-        if len(spoken) > MAX_FACTS:
-            raise InputError.at(place, f"the record has {len(spoken)} facts; the limit is {MAX_FACTS}")
-        if self.closed:
-            order = [slot.name for slot in self.slots.values()]
-            spoken.sort(key=lambda pair: order.index(pair[1].name))
+        spoken = self._spoken(record, place)
         items: list[Item] = []
+        unknown: list[Fact] = []
         fillers: dict[str, str] = {}
-        counts = Counter[str]()
+        copied: dict[str, list[str]] = {}
         entities: dict[str, str] = {}
-        for fact, slot in spoken:
-            if len(fact.value) > MAX_VALUE_CHARACTERS:
-                raise InputError.at(
-                    place, f"'{fact.slot}' has {len(fact.value)} characters; the limit is {MAX_VALUE_CHARACTERS}"
-                )
-            key, value = slot_key(fact.slot), value_key(fact.value)
-            worded = value in slot.worded or value in NON_VALUES
-            if slot.use == "paraphrased" and not worded:
-                known = ", ".join(sorted(slot.worded)[:12])
-                raise InputError.at(
-                    place, f"'{fact.value}' is not a known value of '{fact.slot}', which takes: {known}"
-                )
-            item = Item(fact, key, value if worded or value in slot.familiar else "", "")
+        cells: dict[str, tuple[str, ...]] = {ACT: (act,)}
+        for fact, key, slot, value in spoken:
+            worded = value in slot.worded or value in NON_VALUES or (slot.use == "banded" and slot.in_band(value))
+            if slot.use in ("paraphrased", "banded") and not worded:
+                unknown.append(fact)
+                continue
+            cells[key] = (*cells.get(key, ()), value)
+            told = (worded and slot.use != "banded") or value in slot.familiar
+            item = Item(fact, key, value if told else "", "")
             if fact.subject is not None:
                 subject, thing = (
                     entities.setdefault(name, f"<entity {len(entities) + 1}>") for name in (fact.subject, fact.value)
@@ -141,11 +199,73 @@ class Schema:
                 fillers |= {subject: entity_text(fact.subject), item.predicate: readable(fact.slot)}
                 fillers |= {} if worded else {thing: entity_text(fact.value)}
             elif not worded:
-                counts[key] += 1
-                item = item._replace(placeholder=placeholder_for(key, counts[key]))
-                fillers[item.placeholder] = respell(fact.value, slot.spelling)
+                values = copied.setdefault(key, [])
+                values.append(respell(fact.value, slot.spelling))
+                item = item._replace(placeholder=placeholder_for(key, 1 if slot.listing else len(values)))
+                fillers[item.placeholder] = slot.listing.join(values, self.grammar) if slot.listing else values[-1]
             items.append(item)
-        return Frame(Record(tuple(item.fact for item in items), record.act), act, tuple(items), fillers)
+        record = Record(tuple(fact for fact, *_ in spoken), record.act)
+        return Frame(record, act, tuple(items), fillers, self.holding(cells), tuple(unknown))
+
+    def cells(self, record: Record) -> Cells:
+        """Every column of a record, spoken or not, as conditions read it."""
+        cells: dict[str, tuple[str, ...]] = {ACT: (act_key(record.act),)}
+        for fact in record.facts:
+            slot = self.slots.get(key := slot_key(fact.slot)) or Slot(fact.slot)
+            if not _is_empty(slot, value := slot.key(fact.value), record):
+                cells[key] = (*cells.get(key, ()), value)
+        return cells
+
+    def holding(self, cells: Cells) -> int:
+        """A bit for each condition that holds."""
+        return sum(self._holding(columns, *map(cells.get, columns)) for columns in self.conditions_by_columns)
+
+    def bits(self, conditions: Iterable[Condition]) -> int:
+        return sum({self._bits[condition] for condition in conditions})
+
+    def describe(self, conditions: Iterable[Condition]) -> str:
+        names = {key: slot.name for key, slot in self.slots.items()}
+        return " and ".join(condition.describe(names) for condition in conditions)
+
+    @cached_property
+    def conditions_by_columns(self) -> dict[tuple[str, ...], list[Condition]]:
+        """Conditions under the one or two columns that they read."""
+        grouped: dict[tuple[str, ...], list[Condition]] = {}
+        for condition in self._bits:
+            grouped.setdefault(tuple(filter(None, (condition.column, condition.other))), []).append(condition)
+        return grouped
+
+    @cached_property
+    def _bits(self) -> dict[Condition, int]:
+        return {condition: 1 << at for at, condition in enumerate(self.conditions)}
+
+    @cached_property
+    def _holding(self) -> Callable[..., int]:
+        def bits(columns: tuple[str, ...], *values: tuple[str, ...] | None) -> int:
+            cells = {column: found for column, found in zip(columns, values, strict=True) if found}
+            return self.bits(one for one in self.conditions_by_columns[columns] if one.holds(cells))
+
+        return lru_cache(maxsize=1 << 14)(bits)
+
+    def _spoken(self, record: Record, place: str) -> list[tuple[Fact, str, Slot, str]]:
+        """Each spoken fact, with its slot's key, its slot and its value's key."""
+        spoken = [
+            (fact, slot_key(fact.slot), slot, value)
+            for fact in record.facts
+            if (slot := self._slot(fact, place)).use != "unspoken"
+            and not _is_empty(slot, value := slot.key(fact.value), record)
+        ]
+        if len(spoken) > MAX_FACTS:
+            raise InputError.at(place, f"the record has {len(spoken)} facts; the limit is {MAX_FACTS}")
+        for fact, *_ in spoken:
+            if len(fact.value) > MAX_VALUE_CHARACTERS:
+                raise InputError.at(
+                    place, f"'{fact.slot}' has {len(fact.value)} characters; the limit is {MAX_VALUE_CHARACTERS}"
+                )
+        if self.closed:
+            order = {key: at for at, key in enumerate(self.slots)}
+            spoken.sort(key=lambda one: order[one[1]])
+        return spoken
 
     def states(self, record: Record) -> bool:
         """Whether the record simply states its facts of one thing, so that they can be said apart."""
@@ -164,8 +284,16 @@ class Schema:
             raise InputError.at(place, f"'{fact}' is a triple, and this model was trained on slots")
         slot = self.slots.get(slot_key(fact.slot) if fact.subject is None else ENTITY)
         if slot is None and self.closed:
-            raise InputError.at(place, _unknown("slot", fact.slot, (slot.name for slot in self.slots.values())))
+            names = (slot.name for slot in self.slots.values())
+            raise InputError.at(place, _unknown("slot", fact.slot, names) + _DRAFT)
         return slot or Slot(fact.slot)
+
+
+def _is_empty(slot: Slot, value: str, record: Record) -> bool:
+    """In a statement, 'N/A' or 'none' is an empty cell, unless the training texts had words for it."""
+    if value not in EMPTY or value in slot.literal or (value in slot.worded and value not in slot.silent):
+        return False
+    return act_key(record.act) == DEFAULT_ACT and all(fact.subject is None for fact in record.facts)
 
 
 def placeholder_for(slot: str, number: int = 1) -> str:

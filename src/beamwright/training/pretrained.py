@@ -27,6 +27,7 @@ def train_pretrained(
 def _describe(schema: Schema, pairs: Sequence[Pair], max_tokens: int) -> PretrainedSpec:
     """A pretrained model can say any slot and any value, so its schema is open."""
     slots = {
-        key: replace(slot, use="mixed") if slot.use == "paraphrased" else slot for key, slot in schema.slots.items()
+        key: replace(slot, use="mixed") if slot.use in ("paraphrased", "banded") else slot
+        for key, slot in schema.slots.items()
     }
-    return PretrainedSpec(replace(schema, slots=slots, closed=False), max_tokens, optional_words(pairs))
+    return PretrainedSpec(replace(schema, slots=slots, closed=False, conditions=[]), max_tokens, optional_words(pairs))

@@ -17,11 +17,12 @@ OWN, CROSSED = 4000, 4000  # the most training records, and the most that are ma
 NEW_VALUES = 0.1  # the share of crossed facts that get a value to copy, so that copying is not forgotten
 
 
-def self_train(voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run) -> None:
+def self_train(
+    generator: Generator, voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run
+) -> None:
     """The new weights stay only if, on validation data, no fewer texts pass the fact check and BLEU is higher."""
     if not validation.enough:
         return
-    generator = Generator(voice)
     before, weights = validation.standing(generator), copy.deepcopy(voice.network.state_dict())
     frames, examples = _frames(voice.schema, pairs, random.Random(run.seed)), []
     with progress_bar("self-training: searching", len(frames), run.verbose) as advance:

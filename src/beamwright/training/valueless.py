@@ -1,4 +1,4 @@
-"""The listener's training examples, with help for facts that have no value to say: 'no information on the price'.
+"""The mention network's training examples, with help for facts without a value: 'no information on the price'.
 
 Such facts are few, and a text says one by naming its slot. Left to itself, training settles on the words that they
 all share, so it is shown the likely word, and more texts are made by swapping one slot's word for another's.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamwright.checking.learned.checker import FactChecker
+from beamwright.checking.learned.mentions import MentionFinder
 from beamwright.search import Floats
 from beamwright.text.alignment import Aligned
 from beamwright.text.schema import NON_VALUES
@@ -29,28 +29,28 @@ class Heard(NamedTuple):
     slots: set[str]  # all of the record's, the copied ones too
 
 
-def telling_words(checker: FactChecker, examples: Sequence[Aligned]) -> Floats:
+def telling_words(finder: MentionFinder, examples: Sequence[Aligned]) -> Floats:
     """[words, slots]: how far a word raises the chance that its text's record has the slot, with any value."""
-    together, texts = np.zeros((len(checker.words), len(checker.slot_ids))), np.zeros((len(checker.words), 1))
+    together, texts = np.zeros((len(finder.words), len(finder.slot_ids))), np.zeros((len(finder.words), 1))
     for example in examples:
-        ids = list({END, *checker.words.encode(token for token in example.template() if not is_placeholder(token))})
-        slots = list({checker.slot_ids[item.slot] for item in example.frame.items if item.slot in checker.slot_ids})
+        ids = list({END, *finder.words.encode(token for token in example.template() if not is_placeholder(token))})
+        slots = list({finder.slot_ids[item.slot] for item in example.frame.items if item.slot in finder.slot_ids})
         together[np.ix_(np.array(ids), np.array(slots, int))] += 1
         texts[ids] += 1
     usual = together[END] / texts[END]
-    named = [[len(word) > 2 and word in slot for slot in checker.slot_ids] for word in checker.words.entries]
+    named = [[len(word) > 2 and word in slot for slot in finder.slot_ids] for word in finder.words.entries]
     return (together - texts * usual) / (texts + 5) / (1.01 - usual) + TELLING * np.array(named)
 
 
-def find_cues(checker: FactChecker, telling: Floats, tokens: list[int], labels: list[int]) -> list[tuple[int, int]]:
-    valueless = (label for label in labels if checker.lexicon.labels[label][1] in NON_VALUES)
-    strengths = ((telling[tokens, checker.label_slots[label]], label) for label in dict.fromkeys(valueless))
+def find_cues(finder: MentionFinder, telling: Floats, tokens: list[int], labels: list[int]) -> list[tuple[int, int]]:
+    valueless = (label for label in labels if finder.labels.labels[label][1] in NON_VALUES)
+    strengths = ((telling[tokens, finder.label_slots[label]], label) for label in dict.fromkeys(valueless))
     return [(int(strength.argmax()), label) for strength, label in strengths if strength.max() > TELLING]
 
 
-def with_slots_swapped(checker: FactChecker, examples: Sequence[Heard], generator: random.Random) -> list[Heard]:
+def with_slots_swapped(finder: MentionFinder, examples: Sequence[Heard], generator: random.Random) -> list[Heard]:
     """New examples, at most as many as there are."""
-    labels, cued = checker.lexicon.labels, [example for example in examples if example.cues]
+    labels, cued = finder.labels.labels, [example for example in examples if example.cues]
     words = defaultdict[str, list[tuple[int, int]]](list)  # value -> (label, the word that named its slot)
     for example in cued:
         for position, label in example.cues:

@@ -1,231 +1,237 @@
-"""The fact checker: placeholders are counted, a listener hears the other values, and stray values are spotted."""
+"""The learned checker: every fact must be said, every word known in its place, and every phrase's conditions met."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from beamwright.checking.learned.network import MentionNetwork
-from beamwright.checking.verdict import Status, Unsupported, Verdict
-from beamwright.layers import padded
-from beamwright.records import Record
-from beamwright.search import Flags, Floats, Ints, Pools
+from beamwright.checking.learned.lexicon import Cue, Cued, Lexicon, Ruled, Strange
+from beamwright.checking.protocol import REPEAT, UNVERIFIED
+from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
+from beamwright.records import Fact, Record
+from beamwright.search import Floats, Pools, Ranker
 from beamwright.text.alignment import align
-from beamwright.text.mentions import phrase
+from beamwright.text.conditions import Condition
+from beamwright.text.mentions import find, phrase
+from beamwright.text.phrases import Sentence, sentence_of, sentence_spans
+from beamwright.text.reduction import segment_spans
 from beamwright.text.schema import FLAGS, Frame, Item, Schema, placeholder_kind
-from beamwright.text.tokens import END, GLUE, Vocabulary, fold, is_placeholder
+from beamwright.text.tokens import END, GLUE, Vocabulary, Words, is_placeholder, to_tokens
 
-STATUSES: tuple[Status, ...] = ("said", "repeated", "missing", "wrong", "implied")
-SAID, REPEATED, MISSING, WRONG, UNCHECKED = range(len(STATUSES))
-HEARD = 2.0  # the logit that makes a mention
-UNSURE = 2.0  # a mention fits any value, other than yes or no, whose logit is this near its best one
-APART = 5  # tokens between two mentions that are not one
+if TYPE_CHECKING:
+    from beamwright.checking.learned.mentions import Mention, MentionFinder
+
+REMEMBERED = 1 << 14  # sentences
+
+
+class Flaw(NamedTuple):
+    """Words of a template, counted without those that only mark spacing."""
+
+    start: int
+    end: int
+    kind: Kind
+    reason: str = ""
+    column: str = ""  # whose fact it contradicts
+
+
+class Reading(NamedTuple):
+    statuses: list[Status]  # of the frame's items
+    flaws: list[Flaw]
+
+    @property
+    def cost(self) -> float:
+        """As `checking.protocol.score` counts."""
+        false = {flaw.reason or flaw for flaw in self.flaws if flaw.kind != "unverified" and not flaw.column}
+        unverified = "unverified" in self.statuses or any(flaw.kind == "unverified" for flaw in self.flaws)
+        errors = self.statuses.count("missing") + self.statuses.count("wrong") + len(false)
+        return errors + REPEAT * self.statuses.count("repeated") + UNVERIFIED * unverified
+
+
+class _Parsed(NamedTuple):
+    """What a sentence is, whatever its record."""
+
+    words: Sentence
+    needs: int  # the bits of all its rules' conditions
+    rules: list[Ruled]
+    cues: list[Cued]
+    strange: list[Strange]
+    negated: list[int]  # the words that come next after a negation, small words aside
 
 
 @dataclass
-class Lexicon:
-    """What the checker learns besides its network."""
-
-    labels: list[tuple[str, str]] = field(default_factory=list)  # (slot, value), for the listener
-    alike: list[tuple[int, int]] = field(default_factory=list)  # labels said in each other's words: cheap, under £20
-    unchecked: set[tuple[str, str]] = field(default_factory=set)  # values that the texts leave implied
-    guarded: set[str] = field(default_factory=set)  # words that the texts use only as part of a value
-    habitual: dict[str, set[str]] = field(default_factory=dict)  # slot or slot=value -> numbers it brings ('out of 5')
-    repeatable: set[str] = field(default_factory=set)  # kinds of placeholder that good texts say more than once
-    margins: dict[int, float] = field(default_factory=dict)  # yes or no label -> the lead it needs in the model's texts
-    signatures: dict[str, str] = field(default_factory=dict)  # slot -> the word that nearly always says it ('usb')
-
-
-def bare(token: str) -> str:
-    """A token as the checker compares it with the words of values."""
-    word = fold(token.strip(GLUE) or token)
-    return word.lstrip("0") or "0" if word.isdecimal() else word
-
-
-class Findings(NamedTuple):
-    statuses: Ints  # [texts, facts]
-    heard_beyond: Flags  # [texts, labels]: heard, though the record lacks the slot
-    strays: Flags  # [texts, time]: a number or a word of a value that is not the record's
-
-
-class FactChecker:
-    def __init__(self, words: Vocabulary, lexicon: Lexicon) -> None:
-        self.words, self.lexicon = words, lexicon
-        self.label_ids = {label: at for at, label in enumerate(lexicon.labels)}
-        self.slot_ids = {slot: at for at, slot in enumerate(dict.fromkeys(slot for slot, _ in lexicon.labels))}
-        self.label_slots = np.array([self.slot_ids[slot] for slot, _ in lexicon.labels], np.int64)
-        self.network = MentionNetwork(len(words), self.label_slots.tolist()).eval()
-        self.guarded = self.guarded_among(words.entries)
-        kinds = [placeholder_kind(token) if is_placeholder(token) else token for token in words.entries]
-        first = {kind: at for at, kind in reversed(list(enumerate(kinds)))}
-        self._kinds = np.array([first[kind] for kind in kinds])
-        self.known_pairs: Ints = np.zeros(0, np.int64)  # sorted: the pairs of adjacent tokens seen in training
-
-    def guarded_among(self, tokens: Iterable[str]) -> dict[int, str]:
-        words = enumerate(map(bare, tokens))
-        return {at: word for at, word in words if word[0].isdecimal() or word in self.lexicon.guarded}
-
-    def mentions(self, tokens: Ints) -> tuple[Ints, Ints, Floats]:
-        """Each mention's text and position, and the logits of its slot's values [mentions, labels]."""
-        logits, slots = self.network.evidence(tokens), self.network.slots
-        text, time, slot = np.nonzero(logits[..., :slots] > HEARD)
-        return text, time, np.where(slot[:, None] == self.label_slots, logits[text, time, slots:], -np.inf)
-
-    def pairs(self, tokens: Ints) -> Ints:
-        """[texts, time], padded with -1 -> a number for each token and the one before it; -1 for padding."""
-        kinds = self._kinds[tokens]
-        before = np.hstack([np.full((len(tokens), 1), END), kinds[:, :-1]])
-        return np.where(tokens >= 0, before * len(self.words) + kinds, -1)
-
-    def learn_pairs(self, texts: Sequence[list[int]]) -> None:
-        chunks = (padded(texts[start : start + 4096], fill=-1).numpy() for start in range(0, len(texts), 4096))
-        pairs = np.unique(np.concatenate([np.unique(self.pairs(chunk)) for chunk in chunks]))
-        self.known_pairs = pairs[pairs >= 0]
-
-    def garbled(self, tokens: Ints) -> Flags:
-        """Which texts join two tokens that no training text joins: the mark of a model forced off its ground."""
-        pairs = self.pairs(tokens)
-        known = self.known_pairs[np.searchsorted(self.known_pairs, pairs) % len(self.known_pairs)] == pairs
-        return np.any(~known & (pairs >= 0), axis=1)
-
-    def check(self, frames: Sequence[Frame], templates: Sequence[list[str]]) -> list[Verdict]:
-        """Verdicts on anyone's texts, given as tokens with placeholders."""
-        reading = Reading(self, frames, templates)
-        return reading.verdicts([[*reading.words.encode(template), END] for template in templates])
+class _Stored:
+    lexicon: Lexicon
+    has_network: bool = False
 
 
 class LearnedChecker:
+    kind = "learned"
     finalists = 1
 
-    def __init__(self, schema: Schema, facts: FactChecker) -> None:
-        self.schema, self.facts = schema, facts
+    def __init__(self, schema: Schema, lexicon: Lexicon, finder: "MentionFinder | None" = None) -> None:
+        """`finder` is a network for columns whose wording is too varied for cues."""
+        self.schema, self.lexicon, self.finder, self.language = schema, lexicon, finder, schema.grammar.known
+        self._parsed = lru_cache(REMEMBERED)(self._parse)
+
+    @classmethod
+    def load(cls, folder: Path, schema: Schema, device: str | None) -> Self:
+        stored = TypeAdapter(_Stored).validate_json((folder / "lexicon.json").read_bytes())
+        if not stored.has_network:
+            return cls(schema, stored.lexicon)
+        from beamwright.checking.learned.mentions import MentionFinder  # It needs PyTorch.
+
+        return cls(schema, stored.lexicon, MentionFinder.load(folder, device))
+
+    def save(self, folder: Path) -> None:
+        stored = _Stored(self.lexicon, self.finder is not None)
+        (folder / "lexicon.json").write_bytes(TypeAdapter(_Stored).dump_json(stored, exclude_defaults=True))
+        if self.finder:
+            self.finder.save(folder)
 
     def check(self, records: Sequence[Record], texts: Sequence[str]) -> list[Verdict]:
         frames = list(map(self.schema.frame, records))
-        pairs = zip(frames, texts, strict=True)
-        return self.facts.check(frames, [align(self.schema, frame, text).template() for frame, text in pairs])
+        aligned = [align(self.schema, frame, text) for frame, text in zip(frames, texts, strict=True)]
+        wordings = [one.delexicalised() for one in aligned]
+        readings = self.read(frames, list(map(to_tokens, wordings)))
+        doubted = [(at, other) for at, one in enumerate(aligned) if readings[at].cost for other in one.other_readings()]
+        others = self.read([frames[at] for at, _ in doubted], [to_tokens(wording) for _, wording in doubted])
+        for (at, wording), reading in zip(doubted, others, strict=True):
+            if (reading.cost, len(reading.flaws)) < (readings[at].cost, len(readings[at].flaws)):
+                wordings[at], readings[at] = wording, reading
+        parts = zip(aligned, texts, wordings, readings, strict=True)
+        return [self._verdict(one.frame, one.unsaid, *rest) for one, *rest in parts]
 
-    def ranker(self, frames: Sequence[Frame], words: Vocabulary | None) -> "Reading | None":
-        return Reading(self.facts, frames) if words is self.facts.words else None
+    def ranker(self, frames: Sequence[Frame], words: Vocabulary | None) -> Ranker | None:
+        if words is None:
+            return None
 
+        def rank(pools: Pools) -> Floats:
+            templates = [[words.entries[token] for token in row if token > END] for row in pools.tokens.tolist()]
+            readings = self.read([frames[source] for source in pools.sources.tolist()], templates, own=True)
+            return -np.array([reading.cost for reading in readings]) - pools.cut
 
-class Reading:
-    """What each frame of a batch should say, in arrays. Called on pools, it is the fact ranker."""
+        return rank
 
-    def __init__(self, checker: FactChecker, frames: Sequence[Frame], templates: Sequence[list[str]] = ()) -> None:
-        self.checker, self.frames = checker, frames
-        self.words, self.guarded = checker.words, checker.guarded
-        # More is asked of the model's own texts: it can find clearer words, and search seeks out the listener's slips.
-        self.own = not templates
-        if templates:  # Free texts hold words and placeholders that the model lacks.
-            new = sorted({token for template in templates for token in template} - self.words.ids.keys())
-            self.guarded = self.guarded | {
-                len(self.words) + at: word for at, word in checker.guarded_among(new).items()
-            }
-            self.words = Vocabulary([*self.words.entries, *new])
-        self.margins = np.array([0.0 if value in FLAGS else -UNSURE for _, value in checker.lexicon.labels])
-        if self.own:
-            self.margins[list(checker.lexicon.margins)] = list(checker.lexicon.margins.values())
-        self.is_guarded = np.zeros(len(self.words) + 1, bool)
-        self.is_guarded[list(self.guarded)] = True
-        self.allowed = [self._allowed_words(frame) for frame in frames]
-        table = np.full((len(frames), max(1, *(len(frame.items) for frame in frames)), 8), -2)
-        for rows, frame in zip(table, frames, strict=True):
-            for row, item in zip(rows, frame.items, strict=False):
-                row[:] = self._describe(item)
-        self.placeholder, self.subject, self.predicate, self.needed = table.transpose(2, 0, 1)[:4]
-        self.label, self.slot, self.most, self.unheard = table.transpose(2, 0, 1)[4:]
-        self.expected = np.zeros((len(frames), len(checker.label_slots) + 2), bool)
-        np.put_along_axis(self.expected, self.label, True, 1)
+    def read(self, frames: Sequence[Frame], templates: Sequence[list[str]], own: bool = False) -> list[Reading]:
+        """More is asked of a model's `own` templates, since a search seeks out the network's slips."""
+        heard = self.finder.mentions(frames, templates, own) if self.finder and frames else [[]] * len(frames)
+        return [self._read(*one) for one in zip(frames, templates, heard, strict=True)]
 
-    def _describe(self, item: Item) -> tuple[int, ...]:
-        """-2 stands for 'none', and -3 for a placeholder that the vocabulary lacks."""
-        checker, lexicon = self.checker, self.checker.lexicon
-        needed = (item.placeholder or lexicon.signatures.get(item.slot, "")) if self.own else ""
-        names = (item.placeholder, item.subject, "" if item.slot else item.predicate, needed)
-        implied = not item.placeholder and (bool(item.subject) or (item.slot, item.value) in lexicon.unchecked)
-        return (
-            *(self.words.ids.get(name, -3) if name else -2 for name in names),
-            checker.label_ids.get((item.slot, item.value), -2),
-            checker.slot_ids.get(item.slot, -2),
-            99 if item.subject or placeholder_kind(item.placeholder) in lexicon.repeatable else 1,
-            UNCHECKED if implied else MISSING,
+    def _read(self, frame: Frame, template: list[str], mentions: Sequence["Mention"]) -> Reading:
+        tokens = [token for token in template if token != GLUE] if GLUE in template else template
+        said = Counter[object](token for token in tokens if token in frame.fillers)
+        flaws: list[Flaw] = []
+        for start, end in sentence_spans(tokens, self.language):
+            parsed = self._parsed(tuple(tokens[start:end]))
+            for cue in (found.cue for found in parsed.cues):
+                if not self.schema.bits(cue.when) & ~frame.holding:
+                    said[cue] = 1
+            if parsed.strange or parsed.negated or parsed.needs & ~frame.holding:
+                heard = [mention.at - start for mention in mentions]
+                found = self._flaws(frame, parsed, heard)
+                flaws += [flaw._replace(start=flaw.start + start, end=flaw.end + start) for flaw in found]
+        for mention in mentions:
+            said[mention.column, mention.value] += mention.fits
+            if not mention.fits:
+                flaws.append(self._claim(frame, mention.at, mention.at + 1, mention.column, mention.value))
+        wrong = {flaw.column for flaw in flaws}
+        return Reading(
+            ["wrong" if item.slot and item.slot in wrong else self._status(frame, item, said) for item in frame.items],
+            flaws,
         )
 
-    def _allowed_words(self, frame: Frame) -> set[str]:
-        """A model's template may depend only on the frame's shape; a free text may use the words of any value."""
-        allowed: set[str] = set()
-        for item in frame.items:
-            said = f"{item.fact.value} {item.fact.subject or ''}" if item.subject or not self.own else item.value
-            allowed.update(map(bare, phrase(said)))
-            allowed.add(self.checker.lexicon.signatures.get(item.slot, ""))
-            for key in (item.slot, f"{item.slot}={item.value}"):
-                allowed.update(self.checker.lexicon.habitual.get(key, ()))
-        return allowed
+    def _status(self, frame: Frame, item: Item, said: Counter[object]) -> Status:
+        if item.subject:
+            named = all(said[name] for name in (item.subject, item.placeholder) if name)
+            return "unverified" if named else "missing"  # Nothing here knows what relates the two.
+        times = said[item.placeholder] + said[item.slot, item.value] if item.value else said[item.placeholder]
+        if item.placeholder and not said[item.placeholder]:
+            return "missing"
+        if times > 1 and placeholder_kind(item.placeholder) not in self.lexicon.repeatable:
+            twins = sum(other[1:] == item[1:] for other in frame.items if not other.placeholder)
+            return "repeated" if times > twins else "said"
+        if times or any(isinstance(cue, Cue) and cue.says(item.slot, item.value) for cue in said):
+            return "said"
+        return "implied" if item.value in self.schema.slots[item.slot].silent else "missing"
 
-    def __call__(self, pools: Pools) -> Floats:
-        statuses, heard_beyond, strays = self.findings(pools.sources, pools.tokens)
-        errors = np.isin(statuses, (MISSING, WRONG)).sum(1) + heard_beyond.sum(1) + strays.any(1) + pools.cut
-        return -(errors + 0.75 * self.checker.garbled(pools.tokens) + 0.5 * (statuses == REPEATED).sum(1))
+    def _flaws(self, frame: Frame, parsed: _Parsed, heard: list[int]) -> Iterator[Flaw]:
+        words = parsed.words
+        for start, end, rule in parsed.rules:
+            if failed := [one for one in rule.when if not self.schema.bits([one]) & frame.holding]:
+                yield self._broken(frame, Flaw(start, end, "wrong" if rule.sure else "unverified"), words, failed[0])
+        for at, misplaced in parsed.strange:
+            if misplaced:
+                yield Flaw(at, at + 1, "wrong", column=placeholder_kind(words[at])[1:-1])
+            elif words[at] in self.lexicon.values:
+                yield Flaw(at, at + 1, "added", self.lexicon.values[words[at]])
+            elif words[at][-1].isdecimal() and words[at] not in self.lexicon.words:
+                yield Flaw(at, at + 1, "added")
+            elif not (self.lexicon.partial and self._beside_a_mention(words, at, heard)):
+                yield Flaw(at, at + 1, "unverified")
+        if self.schema.states(frame.record):
+            plain = {phrase(item.value)[0] for item in frame.items if item.value and item.value not in FLAGS}
+            denied = (at for at in parsed.negated if is_placeholder(words[at]) or words[at] in plain)
+            yield from (Flaw(at, at + 1, "unverified", "a value after a negation") for at in denied)
 
-    def verdicts(self, texts: Sequence[list[int]]) -> list[Verdict]:
-        """One text for each frame."""
-        tokens = padded(texts, fill=-1).numpy()
-        statuses, heard_beyond, strays = self.findings(np.arange(len(texts)), tokens)
-        added: list[list[str]] = [[] for _ in texts]
-        for text, label in zip(*np.nonzero(heard_beyond), strict=True):
-            added[text].append("{}[{}]".format(*self.checker.lexicon.labels[label]))
-        for text, at in zip(*np.nonzero(strays), strict=True):
-            added[text].append(self.words.entries[tokens[text, at]].strip(GLUE))
-        return [
-            Verdict(
-                tuple((item.fact, STATUSES[status]) for item, status in zip(frame.items, row, strict=False)),
-                tuple(Unsupported(0, 0, one, "added") for one in dict.fromkeys(extra)),
-            )
-            for frame, row, extra in zip(self.frames, statuses.tolist(), added, strict=True)
-        ]
+    def _beside_a_mention(self, words: Sentence, at: int, heard: list[int]) -> bool:
+        start, end = next(((start, end) for start, end in segment_spans(words, self.language) if at < end), (0, 0))
+        return any(start <= place <= end for place in heard)
 
-    def findings(self, sources: Ints, tokens: Ints) -> Findings:
-        """`tokens` is [texts, time], padded with -1; `sources` gives each text's frame."""
-        copies = (tokens[:, :, None] == self.placeholder[sources, None]).sum(1)
-        mentions, misheard = self._listen(sources, np.where(tokens < len(self.checker.words), tokens, 0))
-        label, slot = self.label[sources], self.slot[sources]  # [texts, facts]
-        in_slot = slot[:, :, None] == self.checker.label_slots  # [texts, facts, labels]
-        times = copies + np.take_along_axis(mentions, label, 1)
-        twins = ((label[:, :, None] == label[:, None]) & (label[:, None] >= 0)).sum(2)  # facts that say the same
-        statuses = np.where(times > np.maximum(self.most[sources], twins), REPEATED, SAID)
-        statuses = np.where(times == 0, self.unheard[sources], statuses)
-        for wanted in (self.subject[sources], self.predicate[sources], self.needed[sources]):
-            statuses[(wanted != -2) & (tokens[:, :, None] != wanted[:, None]).all(1)] = MISSING
-        statuses[(in_slot & misheard[:, None]).any(2)] = WRONG
-        statuses[self.most[sources] < 0] = SAID  # padding
+    def _broken(self, frame: Frame, flaw: Flaw, words: Sentence, condition: Condition) -> Flaw:
+        columns = {item.slot for item in frame.items}
+        given = columns.issuperset(filter(None, (condition.column, condition.other)))
+        if flaw.kind == "wrong" and given and not condition.other:
+            return flaw._replace(column=condition.column)
+        quoted = " ".join(frame.fillers.get(word, word) for word in words[flaw.start : flaw.end])
+        kind = "added" if flaw.kind == "wrong" and not given else flaw.kind
+        return flaw._replace(kind=kind, reason=f"'{quoted}' (only if {self.schema.describe([condition])})")
 
-        strays = self.is_guarded[tokens]
-        texts, positions = np.nonzero(strays)
-        found = zip(sources[texts].tolist(), tokens[texts, positions].tolist(), strict=True)
-        strays[texts, positions] = [self.guarded[token] not in self.allowed[source] for source, token in found]
-        return Findings(statuses, misheard & ~in_slot.any(1), strays)
+    def _claim(self, frame: Frame, start: int, end: int, column: str, value: str) -> Flaw:
+        if any(item.slot == column for item in frame.items):
+            return Flaw(start, end, "wrong", column=column)
+        return Flaw(start, end, "added", f"{column}[{value}]")
 
-    def _listen(self, sources: Ints, tokens: Ints) -> tuple[Ints, Flags]:
-        """The mentions of the record's labels [texts, labels + 2], and which others are heard [texts, labels]."""
-        label_slots = self.checker.label_slots
-        mentions, misheard = (
-            np.zeros((len(tokens), len(label_slots) + 2), np.int64),
-            np.zeros((len(tokens), len(label_slots)), bool),
-        )
-        if not len(label_slots):
-            return mentions, misheard
-        text, time, rivals = self.checker.mentions(tokens)
-        expected = self.expected[sources[text], :-2]
-        own, others = np.where(expected, rivals, -np.inf), np.where(expected, -np.inf, rivals)
-        fits = (own - self.margins).max(1) >= others.max(1)
-        label = others.argmax(1)
-        for one, other in self.checker.lexicon.alike:
-            fits |= (label == one) & (own[:, other] > -np.inf)
-        misheard[text[~fits], label[~fits]] = True
-        text, time, label = text[fits], time[fits], own[fits].argmax(1)
-        place = np.sort((text * len(label_slots) + label) * (tokens.shape[1] + APART) + time)
-        first = place[np.diff(place, prepend=-APART - 1) > APART] // (tokens.shape[1] + APART)
-        np.add.at(mentions, np.divmod(first, len(label_slots)), 1)
-        return mentions, misheard
+    def _parse(self, tokens: tuple[str, ...]) -> _Parsed:
+        words, lexicon, language = sentence_of(tokens), self.lexicon, self.language
+        rules, negated, negating = lexicon.ruled(words, language), [], False
+        for at, word in enumerate(() if lexicon.strict or language.verb_last else words):
+            if negating and word not in language.small_words | language.negators:
+                negated.append(at)
+            negating = negating != (word in language.negators) and word in language.small_words | language.negators
+        needs = self.schema.bits(condition for found in rules for condition in found.rule.when)
+        return _Parsed(words, needs, rules, lexicon.cued(words), lexicon.strange(words, language), negated)
+
+    def _verdict(self, frame: Frame, unsaid: frozenset[Fact], text: str, wording: Words, reading: Reading) -> Verdict:
+        statuses = {item.fact: status for item, status in zip(frame.items, reading.statuses, strict=True)}
+        statuses |= {fact: "missing" for fact in unsaid if statuses[fact] != "wrong"}
+        facts = {item.slot: str(item.fact) for item in reversed(frame.items)}
+        spans: list[Unsupported] = []
+        for flaw in _distinct(reading.flaws):
+            covered = wording.spans[flaw.start : flaw.end] or wording.spans[-1:] or [(0, 0)]
+            start, end = min(covered)[0], covered[-1][1]
+            if flaw.kind == "added" and any(find(fact.value, text[start:end]) for fact in frame.record.facts):
+                flaw = Flaw(start, end, "unverified")  # It is part of a value, and may be a short way to say it.
+            spans.append(Unsupported(start, end, text[start:end], flaw.kind, facts.get(flaw.column, flaw.reason)))
+        note = "the checker cannot judge relations" * any(item.subject != "" for item in frame.items)
+        return Verdict(tuple((fact, statuses.get(fact, "missing")) for fact in frame.record.facts), tuple(spans), note)
+
+
+def _distinct(flaws: list[Flaw]) -> list[Flaw]:
+    """In the text's order: of those that overlap the surest and shortest, and runs of one kind as one."""
+    kept: list[Flaw] = []
+    taken: set[int] = set()
+    for flaw in sorted(flaws, key=lambda flaw: (flaw.kind == "unverified", flaw.end - flaw.start, flaw)):
+        if taken.isdisjoint(range(flaw.start, flaw.end)):
+            taken.update(range(flaw.start, flaw.end))
+            kept.append(flaw)
+    merged: list[Flaw] = []
+    for flaw in sorted(kept):
+        if merged and merged[-1].end == flaw.start and merged[-1][2:] == flaw[2:]:
+            flaw = flaw._replace(start=merged.pop().start)
+        merged.append(flaw)
+    return merged

@@ -54,17 +54,17 @@ def _windows(x: Tensor) -> Tensor:
 
 
 class MentionNetworkWithPrior(nn.Module):
-    """The listener as it is trained.
+    """The network as it is trained.
 
     Training texts omit facts, and slots go together, so a plain classifier learns to hear what is merely likely. Here
     a record's value comes either from a mention in the text or, if there is none, from a prior that sees the record's
     other slots. The prior takes up all that can be guessed without reading, and is dropped after training.
     """
 
-    def __init__(self, listener: MentionNetwork, contexts: int, word_dropout: float) -> None:
+    def __init__(self, network: MentionNetwork, contexts: int, word_dropout: float) -> None:
         super().__init__()
-        self.network, self.word_dropout = listener, word_dropout
-        slots = torch.tensor(listener.label_slots)
+        self.network, self.word_dropout = network, word_dropout
+        slots = torch.tensor(network.label_slots)
         self.register_buffer("in_slot", functional.one_hot(slots).float(), False)  # [labels, slots]
         self.from_labels = nn.Parameter(torch.zeros(len(slots), len(slots)))
         self.from_context = nn.Embedding.from_pretrained(torch.zeros(contexts, len(slots)), False, padding_idx=0)

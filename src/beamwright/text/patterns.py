@@ -1,0 +1,52 @@
+"""Sentence patterns: 'The {name} is a {colour} {type}.', with the conditions under which each is true."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from beamwright.text.conditions import Condition
+from beamwright.text.grammar import Template
+from beamwright.text.tokens import Words, is_placeholder, split
+
+_PART = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """It applies to a record that has all of its columns and meets its conditions."""
+
+    text: str  # with slots' keys in braces; a doubled brace is a plain one
+    says: tuple[str, ...] = ()  # the columns that it says in its own words
+    when: tuple[Condition, ...] = ()
+    cost: float = 0.0  # the cheapest patterns that say a record are chosen; a learned one costs its surprise, in nats
+    opens: bool | None = None  # whether it belongs at the start of a text, or later; None for anywhere
+
+    @cached_property
+    def template(self) -> Template:
+        parts, end = [""], 0
+        for found in _PART.finditer(self.text):
+            parts[-1] += self.text[end : found.start()] + ("" if found[1] else found[0][0])
+            parts += [f"<{found[1]}>", ""] if found[1] else []
+            end = found.end()
+        parts[-1] += self.text[end:]
+        return tuple(parts)
+
+    @property
+    def placeholders(self) -> tuple[str, ...]:
+        return self.template[1::2]
+
+    def words(self) -> Words:
+        words, spaced = [], []
+        for at, part in enumerate(self.template):
+            if at % 2:
+                words.append(part)
+                spaced.append(self.template[at - 1][-1:].isspace())
+            elif (own := split(part)).words:
+                words += own.words
+                spaced += [part[0].isspace(), *own.spaced[1:]]
+        return Words(words, spaced, [(0, 0)] * len(words))
+
+
+def pattern_text(words: list[str], spaced: list[bool]) -> str:
+    written = (f"{{{w[1:-1]}}}" if is_placeholder(w) else w * 2 if w in "{}" else w for w in words)
+    return "".join(" " * space + word for word, space in zip(written, spaced, strict=True)).lstrip()

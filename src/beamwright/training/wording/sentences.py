@@ -1,0 +1,265 @@
+"""From training sentences to patterns: trimmed of what no column supports, and shortened for any subset of columns."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from beamwright.checking.learned.lexicon import Lexicon
+from beamwright.text.conditions import ACT, Condition
+from beamwright.text.mentions import phrase
+from beamwright.text.patterns import Pattern, pattern_text
+from beamwright.text.phrases import Sentence
+from beamwright.text.reduction import FAIR, SAFE, Reducer, Word, Wording, plain_words
+from beamwright.text.schema import Schema, placeholder_for, readable
+from beamwright.text.surface import Surface
+from beamwright.text.tokens import is_placeholder
+from beamwright.training.wording.corpus import Corpus
+from beamwright.training.wording.support import Support
+
+MOST_SOURCES, MOST_SHORTENED = 400, 6000  # sentences that are shortened, and results of that
+MOST_SENTENCES = 1500
+ALL_SUBSETS, DEEPEST = 7, 2  # Of a sentence with more facts than the first, only so many are dropped in every way.
+ALTERNATIVES = 5  # patterns kept for the same columns under the same conditions
+FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
+_NAMES = frozenset({"name", "title", "product", "item", "model"})
+
+
+@dataclass
+class Source:
+    wording: Wording
+    stop: str  # its full stop, or ""
+    act: str
+    count: int = 0
+    openings: int = 0
+    cost: float = 0.0  # of the edits that made it
+
+
+def learn_patterns(
+    schema: Schema, corpus: Corpus, lexicon: Lexicon, support: Support, surface: Surface
+) -> list[Pattern]:
+    """Every pattern that the texts give, the cheapest first."""
+    reducer = _reducer(schema, corpus)
+    sources = sorted(_sources(schema, corpus, support, reducer), key=lambda source: -source.count)
+    fewest = (
+        max(2, 0.01 * len(corpus))
+        if support.says_more and len(corpus) > 30
+        else 1
+        if corpus.is_small or len(schema.acts) > 1
+        else 2
+    )
+    sources = [source for source in sources if source.count >= fewest][:MOST_SENTENCES]
+    for source in sources:
+        source.cost += math.log(len(corpus) / min(source.count, len(corpus)))
+    patterns: dict[tuple[str, str], Pattern] = {}
+    for source in _shortened(schema, sources, reducer):
+        pattern = _pattern(schema, lexicon, surface, source)
+        if pattern.placeholders or pattern.says or len(schema.acts) > 1:
+            patterns.setdefault((pattern.text, source.act), pattern)
+    return sorted([*patterns.values(), *_from_headers(schema, corpus, reducer, surface)], key=lambda one: one.cost)
+
+
+def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
+    """The first few for each set of columns and conditions."""
+    seen = Counter[tuple]()
+    kept = []
+    for pattern in patterns:
+        seen[key := (frozenset(pattern.placeholders), pattern.says, pattern.when)] += 1
+        kept += [pattern] * (seen[key] <= ALTERNATIVES)
+    return kept
+
+
+def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer) -> list[Source]:
+    sources: dict[tuple[Sentence, str], Source] = {}
+    trimmed: dict[Sentence, tuple[Wording, float]] = {}
+    for example in corpus.examples:
+        frame, sound = example.aligned.frame, support.sound(example)
+        if schema.states(frame.record):
+            for one in sound:
+                if one.keys not in trimmed:
+                    trimmed[one.keys] = _trimmed(support.wording(one), reducer)
+            parts = [(*trimmed[one.keys], one) for one in sound]
+        elif sound == example.sentences and example.is_whole and sound:  # 'No hotel has A. Try B?' is one thought.
+            stopped = [(*support.wording(one, False), *_stop(one.words[len(one.keys) :])) for one in sound[:-1]]
+            parts = [((*(word for own in stopped for word in own), *support.wording(sound[-1], False)), 0.0, sound[-1])]
+        else:
+            continue
+        for wording, cost, written in parts:
+            if wording:
+                stop = "".join(written.words[len(written.keys) :])
+                source = sources.setdefault((_keys(wording), frame.act), Source(wording, stop, frame.act, cost=cost))
+                source.count, source.cost = source.count + 1, min(source.cost, cost)
+                source.openings += written is example.sentences[0] or len(parts) < len(sound)
+    return list(sources.values())
+
+
+def _stop(marks: list[str]) -> Wording:
+    return tuple(Word(mark, False, mark) for mark in marks)
+
+
+def _trimmed(wording: Wording, reducer: Reducer) -> tuple[Wording, float]:
+    """The sentence without its unsupported words, keeping all the facts that it can; empty if no edits do that."""
+    cost = 0.0
+    while (flaws := _flaws(wording)) and _columns(wording):
+        edits = [edit for edit in reducer.edits(wording) if _flaws(edit[0]) < flaws and _columns(edit[0])]
+        if not edits:
+            return (), cost
+        wording, price = min(edits, key=lambda edit: (-len(_columns(edit[0])), _flaws(edit[0]), edit[1], -len(edit[0])))
+        cost += price / 3
+    return () if _flaws(wording) else wording, cost
+
+
+def _shortened(schema: Schema, sources: Sequence[Source], reducer: Reducer) -> Iterator[Source]:
+    """The sources, and what edits make of the commonest, in order of cost. Each keeps the conditions of its words."""
+    order, shortened = count(), MOST_SOURCES if len(sources) < 2 * MOST_SOURCES else MOST_SOURCES // 4
+    queue = [(source.cost, next(order), source, 0 if at < shortened else None) for at, source in enumerate(sources)]
+    heapq.heapify(queue)
+    seen: set[tuple[Sentence, str]] = set()
+    reached: defaultdict[tuple, int] = defaultdict(int)
+    while queue:
+        cost, _, source, dropped = heapq.heappop(queue)
+        wording = source.wording
+        if (_keys(wording), source.act) in seen:
+            continue
+        seen.add((_keys(wording), source.act))
+        yield replace(source, cost=cost)
+        reached[kind := (_columns(wording), frozenset().union(*(word.needs for word in wording)), source.act)] += 1
+        if dropped is None or len(seen) > len(sources) + MOST_SHORTENED or (dropped and reached[kind] > ALTERNATIVES):
+            continue
+        if any(word.key in ".?!。" for word in wording[:-1] if not word.column) and len(schema.acts) > 1:
+            continue
+        edits = [*reducer.edits(wording), *_generalised(schema, wording)]
+        if len(_columns(wording)) > ALL_SUBSETS and dropped >= DEEPEST:
+            edits = _from_either_end(wording, edits)
+        for shorter, price in edits:
+            if _columns(shorter):
+                less = dropped + (len(_columns(shorter)) < len(_columns(wording)))
+                heapq.heappush(queue, (cost + price, next(order), _edited(source, shorter, reducer), less))
+
+
+def _from_either_end(wording: Wording, edits: list[tuple[Wording, float]]) -> list[tuple[Wording, float]]:
+    """Only the edits that drop a sentence's first facts or its last ones, which lead to each fact alone."""
+    columns = [word.column for word in wording if word.column]
+    return [edit for edit in edits if not _columns(edit[0]).issuperset((*columns[1:2], columns[-1]))]
+
+
+def _edited(source: Source, wording: Wording, reducer: Reducer) -> Source:
+    named, was_named = (any(word.key == reducer.subject for word in own) for own in (wording, source.wording))
+    return replace(source, wording=wording, openings=source.openings if named == was_named else source.count * named)
+
+
+def _generalised(schema: Schema, wording: Wording) -> Iterator[tuple[Wording, float]]:
+    """A familiar value, said word for word, gives way to a placeholder, so that new values can be said."""
+    keys = _keys(wording)
+    for column in sorted(_columns(wording)):
+        slot = schema.slots[column]
+        for words in map(phrase, sorted(slot.worded)) if slot.use == "mixed" else ():
+            start = next((at for at in range(len(keys)) if keys[at : at + len(words)] == words), None)
+            if start is not None and any(word.column == column for word in wording[start : start + len(words)]):
+                name = placeholder_for(column)
+                rest = (
+                    *wording[:start],
+                    Word(name, wording[start].spaced, name, column),
+                    *wording[start + len(words) :],
+                )
+                if sum(word.column == column for word in rest) == 1:
+                    yield rest, SAFE
+
+
+def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source) -> Pattern:
+    wording, keys = source.wording, _keys(source.wording)
+    cues = [found.cue for found in lexicon.cued(keys)]
+    when = {condition for word in wording for condition in word.needs}
+    when.update(condition for found in lexicon.ruled(keys, schema.grammar.known) for condition in found.rule.when)
+    when.update(condition for cue in cues for condition in cue.when)
+    when.update([Condition(ACT, "one of", (source.act,))] * (len(schema.acts) > 1))
+    words = [_cased(word, at, surface) for at, word in enumerate(wording)]
+    text = pattern_text(words, [word.spaced for word in wording]) + source.stop
+    opens = None if 0.1 < source.openings / source.count < 0.9 else source.openings > source.count / 2
+    says = tuple(sorted({cue.column for cue in cues}))
+    return Pattern(text, says, tuple(sorted(when)), round(source.cost, 2), opens)
+
+
+def _cased(word: Word, at: int, surface: Surface) -> str:
+    """Edits move words to and from the start of a sentence."""
+    if at == 0 and surface.capitals and not is_placeholder(word.key):
+        return word.text[:1].upper() + word.text[1:]
+    return word.text
+
+
+def _reducer(schema: Schema, corpus: Corpus) -> Reducer:
+    language, subject = corpus.language, placeholder_for(schema.anchor) if schema.anchor else ""
+    verbs, openers, namings = Counter[str](), Counter[str](), Counter[Wording]()
+    for example in corpus.examples:
+        for keys, words, spaced in example.sentences:
+            named = keys.index(subject) + 1 if subject in keys[:3] else 0
+            size = named or (keys[0] in (*language.pronouns, *language.gendered))
+            following = [key for key in keys[size : size + 2] if key not in language.fillers]
+            is_verb = following and (following[0] in language.verbs or language.is_content(following[0]))
+            if (
+                size
+                and is_verb
+                and language.prepositions.isdisjoint(keys[:size])
+                and (named or keys[0] in language.pronouns)
+            ):
+                verbs[following[0]] += language.articles != frozenset() or language.verbs != frozenset()
+            openers[keys[0]] += bool(size and is_verb and not named)
+            if named and is_verb and language.prepositions.isdisjoint(keys[:named]):
+                named += language.verb_last and keys[named] in language.fillers
+                columns = ["" if key != subject else schema.anchor for key in keys[:named]]
+                if sum(map(is_placeholder, keys[:named])) == 1:
+                    namings[tuple(map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns))] += 1
+    pronoun = max(language.pronouns, key=openers.__getitem__, default="")
+    is_personal = any(openers[word] for word in language.gendered)
+    participles = {word for word in verbs if word.endswith("ing")}
+    return Reducer(
+        language,
+        subject,
+        namings.most_common(1)[0][0] if namings else (),
+        () if language.drops_subjects else plain_words(pronoun) if pronoun and not is_personal else None,
+        language.verbs | {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)} - participles,
+        frozenset(schema.grammar.units),
+        any(any(one.spaced[1:]) for one in corpus.examples[0].sentences),
+        frozenset(keys[-1] for keys in corpus.holders),
+    )
+
+
+def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Surface) -> Iterator[Pattern]:
+    """A sentence for each copied column, for when no learned one can say it: 'The old price is £{oldprice}.'"""
+    language = corpus.language
+    for key, slot in schema.slots.items():
+        if slot.use not in ("copied", "mixed") or not schema.closed:
+            continue
+        header, acts = readable(slot.name).split(), (Condition(ACT, "one of", (next(iter(schema.acts)),)),)
+        when = acts * (len(schema.acts) > 1)
+        if key == schema.anchor and (not language.introduces or header[-1] in _NAMES or key.endswith("name")):
+            naming = reducer.naming if language.introduces or not language.verb_last else reducer.naming[:1]
+            words = pattern_text([w.text for w in naming], [w.spaced for w in naming]) or f"{{{key}}}"
+            opening = f"{language.introduces} {words[0].lower()}{words[1:]}" if language.introduces else words
+            yield Pattern(opening + surface.full_stop, when=when, cost=FROM_HEADER - FAIR, opens=True)
+        elif language.code == "en" and all(word.isascii() and word.isalnum() for word in header) and header:
+            if not language.is_content(header[-1]) or header[0] in language.verbs:
+                continue
+            units = schema.grammar.units.get(placeholder_for(key))
+            unit = units[0] if units else ""
+            value = f"{unit}{{{key}}}" if unit and unit in "£$€¥₹" else f"{{{key}}}{unit}"
+            plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
+            counted = plural and units == []
+            verb = "are" if plural and not counted else "is"
+            yield Pattern(
+                f"The {'number of ' * counted}{' '.join(header)} {verb} {value}.", when=when, cost=FROM_HEADER
+            )
+
+
+def _keys(wording: Wording) -> Sentence:
+    return tuple(word.key for word in wording)
+
+
+def _columns(wording: Wording) -> frozenset[str]:
+    return frozenset(word.column for word in wording if word.column)
+
+
+def _flaws(wording: Wording) -> int:
+    return sum(word.unsupported for word in wording)
