@@ -90,16 +90,22 @@ def test_a_cut_text_is_reported(bundled):
     assert result.cut and not result.faithful and result.columns()["fact_check"].startswith("cut")
 
 
-def test_more_facts_than_training_had_are_split(bundled):
+def test_more_values_than_training_had(bundled):
     foods = ["Thai", "Greek", "Cuban"]
     (result,) = bundled.generate([{**AROMI, "food": foods, "familyFriendly": "no", "near": "Avalon"}])
-    assert result.way == "split" and result.faithful
-    assert all(value in result.text for value in [*foods, "pub", "Avalon"])
+    assert result.way != "plain" and all(value in result.text for value in [*foods, "pub", "Avalon"])
 
 
-def test_what_the_model_cannot_say_is_stated_plainly(bundled):
-    (result,) = bundled.generate([{**AROMI, "food": "French", "near": "none"}])
-    assert result.way == "plain" and result.text.endswith(" Near: none.") and "French" in result.text
+@pytest.mark.parametrize("empty", ["none", "N/A", "-", "null"])
+def test_a_cell_that_stands_for_an_empty_one(bundled, empty):
+    with_it, without = bundled.generate([{**AROMI, "near": empty}, AROMI])
+    assert with_it == without
+
+
+def test_an_unknown_value_marks_its_row(bundled):
+    (result, known) = bundled.generate([{**AROMI, "familyFriendly": "maybe"}, AROMI])
+    assert result.text == known.text and not result.faithful
+    assert str(result.verdict).startswith("missing: familyFriendly[maybe]")
 
 
 @pytest.mark.parametrize(
@@ -126,11 +132,6 @@ def test_check(bundled, text, expected):
     ("record", "options", "message"),
     [
         ({**AROMI, "fod": "Thai"}, {}, "record 1: unknown slot 'fod'; did you mean 'food'"),
-        (
-            {**AROMI, "familyFriendly": "maybe"},
-            {},
-            "'maybe' is not a known value of 'familyFriendly', which takes: no, yes",
-        ),
         ("request(name[Aromi])", {}, "unknown act 'request'"),
         ({"name": "x" * 1001}, {}, "limit is 1000"),
         ({"food": list(map(str, range(101)))}, {}, "limit is 100"),

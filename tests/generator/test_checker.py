@@ -29,4 +29,4 @@ def test_a_slots_own_word_is_an_added_fact_without_it():
         rows.append({"name": f"Set{number}", "ports": usb, "text": f"Set{number} is a television.{ports}"})
     rows[2]["text"] = "Set2 is a USB television."
     verdicts = check_training_texts(list(as_rows(rows)))
-    assert "usb" in verdicts[2].added and all(verdict.faithful for verdict in verdicts[3:])
+    assert "'usb' (only if ports is given)" in verdicts[2].added and all(verdict.faithful for verdict in verdicts[3:])

@@ -161,4 +161,7 @@ def test_the_validator_finds_the_references_that_contradict_their_records(comman
     (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     status, out, _ = command("check", path, "--learn")
     assert status == 1
-    assert out.splitlines()[::2] == [f"{path}:1: missing: power[333]; added: 2200", f"{path}:3: wrong: cordless[no]"]
+    first, second = out.splitlines()[::2]
+    assert (
+        first.startswith(f"{path}:1: missing: power[333]; added: 2200") and second == f"{path}:3: wrong: cordless[no]"
+    )

@@ -27,7 +27,7 @@ def open_parts(part: Path, kind: str, device: str | None, precision: str | None)
         return voice_class(kind).load(part, device, precision), None
     spec = json.loads((part / "description.json").read_bytes())
     for slot in spec["schema"]["slots"].values():
-        slot["spelling"] = _spelling(slot["spelling"])
+        slot["spelling"] = _spelling(slot.get("spelling", ""))
     if kind == "pretrained":
         pretrained: Any = voice_class(kind)
         return pretrained.described(spec, part, device, precision), None
@@ -36,7 +36,7 @@ def open_parts(part: Path, kind: str, device: str | None, precision: str | None)
         "keeps_case": [placeholder_for(key) for key in spec["schema"]["slots"]],
     }
     spec["consensus"], stored = spec.get("forecast"), spec["lexicon"]
-    for column, value in stored["unchecked"]:
+    for column, value in stored.get("unchecked", ()):
         spec["schema"]["slots"][column].setdefault("silent", []).append(value)
     tensors = {
         name.replace("forecast.", "consensus."): one for name, one in load_file(part / "weights.safetensors").items()

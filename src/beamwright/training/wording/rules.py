@@ -13,10 +13,10 @@ import numpy as np
 from beamwright.checking.learned.lexicon import Rule
 from beamwright.search import Flags, Ints
 from beamwright.text.conditions import Condition
-from beamwright.text.phrases import APART
+from beamwright.text.phrases import APART, Sentence
 from beamwright.text.schema import Schema, placeholder_for
 from beamwright.training.wording.corpus import Corpus, Group, placeholders, words_of
-from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, Dimension, are_named_alike
+from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, UNDEFINED, Dimension, are_named_alike
 from beamwright.training.wording.evidence import counts_in, evidence, gain, supported, sure_evidence
 
 # The least share of its usual rate at which a phrase counts as used on purpose. People's texts vary more.
@@ -55,8 +55,22 @@ def sure_limits(corpus: Corpus, used: Sequence[Dimension], varied: bool) -> Limi
             found = _limits(
                 group.holders, possible, [one for one in likely if not (varied and one in own_values)], sure, varied
             )
-            limits |= {key: list(found) for key in keys if found}
+            for key in keys if found else ():
+                if kept := [one for one in found if varied or not _has_another_sense(corpus, key, group, one)]:
+                    limits[key] = kept
     return limits
+
+
+def _has_another_sense(corpus: Corpus, key: str, group: Group, limit: Limit) -> bool:
+    """Whether the texts that break a limit are no mistakes, but have the phrase in a clause where it often does."""
+    outcomes = limit.dimension.outcomes[group.holders]
+    strays = group.holders[~np.isin(outcomes, [*limit.allowed, *[UNDEFINED] * (limit.dimension.kind == "band")])]
+    clauses = Counter[Sentence]()
+    for sentence in (one.keys for at in (strays if len(strays) >= 2 else ()) for one in corpus.examples[at].sentences):
+        starts = [phrase.start for phrase in corpus.phrases[sentence] if phrase.key == key]
+        clauses.update(sentence[a:b] for a, b in corpus.clauses[sentence] if any(a <= start < b for start in starts))
+    expected = 1 - limit.dimension.totals()[list(limit.allowed)].sum() / len(corpus)
+    return any(count >= max(2, 0.4 * expected * corpus.clause_counts[clause]) for clause, count in clauses.items())
 
 
 def _limits(holders: Ints, possible: Flags, likely: list[Dimension], sure: float, varied: bool) -> list[Limit]:
