@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import regex
 
-from beamwright.checking.entailment.encoding import Span, Tag, encode
+from beamwright.checking.entailment.encoding import Tag, encode
 from beamwright.checking.entailment.language import is_english
 from beamwright.checking.entailment.parts import part
 from beamwright.checking.exact import ExactRules
@@ -18,6 +18,7 @@ from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
 from beamwright.errors import InputError, import_extra
 from beamwright.records import Fact, Record
 from beamwright.text.schema import DEFAULT_ACT, NON_VALUES, Schema, act_key, value_key
+from beamwright.text.tokens import Span
 
 if TYPE_CHECKING:
     from beamwright.checking.entailment.model import Model

@@ -9,12 +9,12 @@ import regex
 from tokenizers import Tokenizer
 
 from beamwright.records import Fact
+from beamwright.text.tokens import Span
 
 MAX_TOKENS = 384
 ROLES = 4  # a token is of the record or of the text, and the other has its like or has not
 STEM = 5  # letters by which two tokens count as alike
 _TRUTHS = {"true": "yes", "false": "no"}
-Span = tuple[int, int]
 
 
 class Tag(IntEnum):

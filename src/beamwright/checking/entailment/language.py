@@ -18,8 +18,8 @@ def _identifier() -> Any:
 
 
 def is_english(record: Record, text: str) -> bool:
-    """Names may be of any language, so the words of the record's values do not count."""
+    """Names may be of any language, so the words of the record's values do not count. Others count once."""
     given = set(regex.findall(r"\w+", " ".join(f"{f.subject} {f.value}" for f in record.facts).lower()))
-    own = [word for word in regex.findall(r"[\p{L}\p{M}]+", text) if word.lower() not in given]
+    own = dict.fromkeys(word for word in regex.findall(r"[\p{L}\p{M}]+", text.lower()) if word not in given)
     scores = dict(_identifier().rank(f" {' '.join(own)} "))
     return max(scores.values()) - scores["en"] < MARGIN

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import regex
 from tokenizers import Tokenizer
 
-from beamwright.checking.entailment.encoding import STEM, Span, linearise
+from beamwright.checking.entailment.encoding import STEM, linearise
 from beamwright.records import Fact
+from beamwright.text.sentences import sentence_spans
+from beamwright.text.tokens import Span
 
 PART_TOKENS, PASSAGE_TOKENS = 256, 72  # The tagger was trained on no more than a part.
 VALUE_CHARACTERS = 200  # A longer value is read as a list of pieces.
 _SPECIAL_TOKENS = 3
-_SENTENCE_END = regex.compile(r"(?<!\b\p{Lu}\p{Ll}?)[.!?][\"')]?(?=\s+\P{Ll})|\S(?=\s*\n)")
 
 
 class Part(NamedTuple):
@@ -68,7 +69,7 @@ def _stems(text: str) -> set[str]:
 
 def _passages(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, int]]:
     """Stretches that cover the text, and their sizes. They end with a sentence, or failing that with a word."""
-    sentence_ends = {found.end() for found in _SENTENCE_END.finditer(text)}
+    sentence_ends = {end for _, end in sentence_spans(text)}
     start = done = 0
     while len(tokens) - done > PASSAGE_TOKENS:
         counts = range(PASSAGE_TOKENS, 0, -1)
