@@ -18,8 +18,10 @@ from beamwright.errors import InputError, import_extra
 from beamwright.generator.folder import MANIFEST, read_manifest
 from beamwright.generator.generator import CHUNK, Generator, chunks
 from beamwright.generator.jobs import Job
+from beamwright.generator.loading import is_phrasebook
 
 LOCAL = "local"
+BOOK = "phrasebook.toml"  # what an actor calls its copy of one
 FEWEST_RECORDS = 64  # in a block
 BLOCKS_PER_ACTOR = 4  # so that actors finish together, and a killed one loses little
 
@@ -108,6 +110,8 @@ class RayJob(Job):
     def _files(self) -> dict[str, bytes]:
         """What actors need of this machine's disk, which they may not share."""
         files = {"keywords": Path(path).read_bytes()} if (path := self.options.get("keywords")) else {}
+        if self.model and is_phrasebook(self.model):
+            files[BOOK] = Path(self.model).read_bytes()
         if folder := self.generator.folder:
             parts = read_manifest(folder).parts.values()
             for name in (MANIFEST, *(f"{part.folder}/{file}" for part in parts for file in part.files)):
@@ -126,7 +130,8 @@ class Speaker:
         for name, content in ray.get(files).items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content)
-        self.generator = Generator.load(folder if (folder / MANIFEST).exists() else model, **loading)
+        shipped = folder if (folder / MANIFEST).exists() else folder / BOOK if (folder / BOOK).exists() else None
+        self.generator = Generator.load(shipped or model, **loading)
         self.options = {**options, "keywords": folder / "keywords"} if options.get("keywords") else options
 
     def __call__(self, block: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,8 @@ MAX_BEAM = 100
 MAX_TOKENS = 2_000
 MAX_PROMPT_TOKENS = 32_768  # For a pretrained model that states no limit of its own.
 MAX_PHRASES = 100  # That one text must hold, or must not.
+MAX_BOOK_BYTES = 5_000_000
+MAX_CONDITIONS = 50  # Of one phrase of a phrasebook.
 MAX_SCORED_CHARACTERS = 100_000
 MAX_TEXT_PAIRS = 20_000_000  # Of an output and a reference, in one scoring.
 

@@ -13,7 +13,10 @@ from beamwright.errors import InputError
 Model = Annotated[
     str | None,
     typer.Option(
-        "--model", "-m", metavar="DIR|NAME", help="A folder, or a Hugging Face model. Default: the bundled E2E model."
+        "--model",
+        "-m",
+        metavar="DIR|BOOK|NAME",
+        help="A folder, a phrasebook or a Hugging Face model. Default: the bundled E2E model.",
     ),
 ]
 Device = Annotated[str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: cuda if there is one.")]

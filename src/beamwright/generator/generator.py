@@ -24,6 +24,7 @@ from beamwright.generator.voice import Voice
 from beamwright.metrics.slot_errors import SlotKeywords
 from beamwright.rankers.slots import warn_if_references_fail
 from beamwright.records import Row, as_rows
+from beamwright.records.rows import row_columns
 from beamwright.search import Found
 from beamwright.text.schema import DEFAULT_ACT, Frame
 
@@ -139,7 +140,9 @@ class Generator:
 
     def frame(self, row: Row, ignore: Collection[str] = ()) -> Frame:
         """Raises InputError, with the row's place, for a record that this model cannot be asked to say."""
-        return self.voice.schema.frame(without(row, ignore, self.voice.schema), row.place)
+        record = without(row, ignore, self.voice.schema)
+        self.voice.admit(row_columns(row), ignore)
+        return self.voice.schema.frame(record, row.place)
 
     def speak(
         self, frames: Sequence[Frame], options: Options, memory: Memory | None = None, watcher: Watcher | None = None

@@ -27,6 +27,10 @@ class Parts:
 
 
 def open_model(model: str | os.PathLike[str] | None, device: str | None, precision: str | None) -> Parts:
+    if model is not None and is_phrasebook(model):
+        from beamwright.generator.phrasebook.voice import BookVoice
+
+        return Parts(BookVoice.read(Path(model), precision), dict(BookVoice.defaults))
     if model is not None and folders.is_published(model):
         pretrained: Any = _class("pretrained", f"{model}: no such model folder, and for a Hugging Face model")
         voice = pretrained.published(os.fspath(model), device, precision)
@@ -50,6 +54,10 @@ def open_model(model: str | os.PathLike[str] | None, device: str | None, precisi
     for name in manifest.parts.keys() & TRAINED.keys():
         parts.rankers[name] = ranker_class(name).load(folders.open_part(folder, manifest, name), device)
     return parts
+
+
+def is_phrasebook(model: str | os.PathLike[str]) -> bool:
+    return Path(model).suffix.lower() == ".toml" and not Path(model).is_dir()
 
 
 def _class(kind: str, opening: str) -> type[Voice]:

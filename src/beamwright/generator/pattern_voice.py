@@ -37,6 +37,7 @@ class PatternVoice(Voice):
     max_tokens = MAX_FACTS + 2
     batch_rows, batch_records = 2_000_000, 256
     exhaustive = True
+    says_copied_values = False  # whether a pattern's own words can stand for a value that has a placeholder
 
     def __init__(self, spec: PatternSpec) -> None:
         self.spec, self.schema, self.surface, self.patterns = spec, spec.schema, spec.surface, spec.patterns
@@ -83,7 +84,7 @@ class PatternVoice(Voice):
 
     def wording(self, tokens: Sequence[int]) -> Template:
         parts = [""]
-        for at, pattern in enumerate(self.chosen(tokens)):
+        for at, pattern in enumerate(pattern for pattern in self.chosen(tokens) if pattern.text):
             if at:
                 parts[-1] = (self.surface.closed(parts[-1]) or self.surface.full_stop) + self.surface.space
             parts[-1] += pattern.template[0]
@@ -93,19 +94,24 @@ class PatternVoice(Voice):
     def template(self, tokens: Sequence[int]) -> list[str]:
         return [token for pattern in self.chosen(tokens) for token in to_tokens(pattern.words())]
 
+    def fact_bits(self, frame: Frame) -> dict[Item, int]:
+        """Each item's bit, in the order in which texts say them. The values of one list share theirs."""
+        bits: dict[str | tuple[str, str], int] = {}
+        items = sorted(frame.items, key=lambda item: self._places.get(item.slot, len(self._places)))
+        return {item: bits.setdefault(item.placeholder or (item.slot, item.value), 1 << len(bits)) for item in items}
+
     def composition(self, frame: Frame) -> Composition:
         """The patterns that apply to the frame, and which of its facts each says."""
-        items = sorted(frame.items, key=lambda item: self._places.get(item.slot, len(self._places)))
-        bits: dict[str | tuple[str, str], int] = {}
+        items = self.fact_bits(frame)
+        bits = {item.placeholder: bit for item, bit in items.items() if item.placeholder}
         worded: dict[str, list[tuple[Item, int]]] = {}
         facts = 0
-        for item in items:
-            bit = bits.setdefault(item.placeholder or (item.slot, item.value), 1 << len(bits))
+        for item, bit in items.items():
             facts |= 0 if item.value in self.schema.slots[item.slot].silent else bit
-            if not item.placeholder:
+            if not item.placeholder or self.says_copied_values:
                 worded.setdefault(item.slot, []).append((item, bit))
         states = self.schema.states(frame.record)
-        act = 0 if states or facts else 1 << len(bits)  # An act with no facts is still to be said.
+        act = 0 if states or facts else 1 << len(items)  # An act with no facts is still to be said.
         choices = [
             Choice(token, said | act, pattern.cost, pattern.opens)
             for token, (pattern, needs) in enumerate(zip(self.patterns, self._needs, strict=True), FIRST_PATTERN)
@@ -117,9 +123,7 @@ class PatternVoice(Voice):
         return Composition(choices, facts | act, bits.get(placeholder_for(self.schema.anchor), 0), at_once)
 
 
-def _said(
-    pattern: Pattern, bits: dict[str | tuple[str, str], int], worded: dict[str, list[tuple[Item, int]]]
-) -> int | None:
+def _said(pattern: Pattern, bits: dict[str, int], worded: dict[str, list[tuple[Item, int]]]) -> int | None:
     """The facts that a pattern says, or None if the record lacks one of its columns."""
     said = 0
     for placeholder in pattern.placeholders:

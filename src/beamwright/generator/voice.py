@@ -1,7 +1,7 @@
 """What the generator asks of a kind of model, and where it finds each kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # The built-in kinds are imported when they are first needed. Any subclass of Voice adds itself.
 _VOICES: dict[str, "str | type[Voice]"] = {
+    "phrasebook": "beamwright.generator.phrasebook.voice:BookVoice",
     "patterns": "beamwright.generator.pattern_voice:PatternVoice",
     "recurrent": "beamwright.generator.recurrent_voice:RecurrentVoice",
     "pretrained": "beamwright.generator.pretrained_voice:PretrainedVoice",
@@ -78,6 +79,9 @@ class Voice(ABC):
     def shape(self, frame: Frame) -> Hashable:
         """Frames of equal shape get the same tokens, and the same scores from the model's own checker."""
         return frame.record
+
+    def admit(self, columns: Iterable[str], ignore: Collection[str], table: bool = False) -> None:  # noqa: B027
+        """Raises InputError if a row with these columns, or a `table` with this header, is not meant for the model."""
 
     def fits(self, frame: Frame) -> bool:
         """False if no text of this model can state the whole frame."""

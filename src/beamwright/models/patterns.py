@@ -61,6 +61,15 @@ class Composition:
             moves.append((UNSAID + self.rest(said | first, opening), SKIP, said | first))
         return sorted(moves)
 
+    def unsayable(self) -> int:
+        """The facts that the best text leaves unsaid."""
+        said, skipped, opening = 0, 0, True
+        while self.facts & ~said:
+            _, token, after = self.moves(said, opening)[0]
+            skipped |= after & ~said if token == SKIP else 0
+            said, opening = after, opening and token == SKIP
+        return skipped
+
     def rest(self, said: int, opening: bool) -> float:
         if (said, opening) not in self._rest:
             self._rest[said, opening] = self.moves(said, opening)[0][0]

@@ -8,7 +8,7 @@ from typing import Any
 
 from beamwright.errors import InputError
 from beamwright.limits import MAX_COLUMNS
-from beamwright.records.cells import cell_text, named_values, plain, tidy, unpacked
+from beamwright.records.cells import cell_text, is_empty, named_values, plain, tidy, unpacked
 from beamwright.records.parse import excerpt, parse_record, parse_triple
 from beamwright.records.record import ArrowRow, Fact, Record, Row, slot_key
 
@@ -65,6 +65,12 @@ def group_references(rows: Iterable[Row]) -> dict[Record, list[str]]:
     for row in rows:
         groups.setdefault(row.record, []).extend(row.references)
     return groups
+
+
+def row_columns(row: Row) -> Iterator[str]:
+    """The names of a row's facts, and of its cells that are empty."""
+    yield from (fact.slot for fact in row.record.facts)
+    yield from (name for name, cell in row.columns.items() if is_empty(cell))
 
 
 def check_names(names: Iterable[str]) -> dict[str, str]:

@@ -159,7 +159,7 @@ class Grammar:
     def fill(self, template: Template, fillers: Mapping[str, str]) -> str:
         parts = list(template)
         for at in range(1, len(parts), 2):
-            opens = parts[at - 1].rstrip()[-1:] in SENTENCE_ENDS or (at == 1 and not parts[0])
+            opens = template[at - 1].rstrip("\"'”») \n")[-1:] in SENTENCE_ENDS or (at == 1 and not template[0])
             gap = self.gap(parts[at - 1], parts[at], parts[at + 1], opens)
             parts[at - 1 : at + 2] = gap.fit(fillers.get(parts[at], parts[at]))
         return "".join(parts)
@@ -242,7 +242,7 @@ def _standing(forms: Sequence[Form], wording: str, side: Side) -> tuple[Form, in
     found = [
         (form, len(words))
         for form in forms
-        for words in form.spellings
+        for words in ([form.usual] if form.trait == "plural" else form.spellings)  # 'a 3 bedroom house' is right.
         if words not in "'’" and _touches(wording.lower(), words.lower(), side)
     ]
     return max(found, key=lambda pair: pair[1], default=None)

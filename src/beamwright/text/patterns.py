@@ -6,6 +6,7 @@ from functools import cached_property
 
 from beamwright.text.conditions import Condition
 from beamwright.text.grammar import Template
+from beamwright.text.schema import placeholder_column
 from beamwright.text.tokens import Words, is_placeholder, split
 
 _PART = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
@@ -34,6 +35,16 @@ class Pattern:
     @property
     def placeholders(self) -> tuple[str, ...]:
         return self.template[1::2]
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """All that it says, word for word or in its own words."""
+        return tuple(dict.fromkeys([*map(placeholder_column, self.placeholders), *self.says]))
+
+    def named_values(self, column: str) -> list[str]:
+        """The values of a column that its conditions ask for."""
+        asking = (one for one in self.when if (one.column, one.test, one.negated) == (column, "one of", False))
+        return [value for condition in asking for value in condition.values]
 
     def words(self) -> Words:
         words, spaced = [], []

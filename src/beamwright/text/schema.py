@@ -161,6 +161,7 @@ class Schema:
     slots: dict[str, Slot] = field(default_factory=dict)
     acts: dict[str, str] = field(default_factory=dict)  # key -> name, the commonest first
     closed: bool = False
+    carries_others: bool = False  # It leaves the slots that it does not list unspoken, and so refuses none.
     predicates: set[str] = field(default_factory=set)
     anchor: str = ""  # the slot that names what a record is about, if there is one
     everyday: set[str] = field(default_factory=set)  # words that the texts often use outside any value
@@ -283,6 +284,8 @@ class Schema:
         if fact.subject is not None and self.closed:
             raise InputError.at(place, f"'{fact}' is a triple, and this model was trained on slots")
         slot = self.slots.get(slot_key(fact.slot) if fact.subject is None else ENTITY)
+        if slot is None and self.carries_others:
+            return Slot(fact.slot, "unspoken")
         if slot is None and self.closed:
             names = (slot.name for slot in self.slots.values())
             raise InputError.at(place, _unknown("slot", fact.slot, names) + _DRAFT)
@@ -303,6 +306,10 @@ def placeholder_for(slot: str, number: int = 1) -> str:
 def placeholder_kind(placeholder: str) -> str:
     """'<name 2>' is a '<name>'."""
     return placeholder.split(" ")[0].removesuffix(">") + ">"
+
+
+def placeholder_column(placeholder: str) -> str:
+    return placeholder_kind(placeholder)[1:-1]
 
 
 def _unknown(kind: str, name: str, known: Iterable[str]) -> str:
