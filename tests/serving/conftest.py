@@ -48,6 +48,23 @@ def hindi():
 
 
 @pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """A model whose tokens are whole sentences."""
+    rows = [
+        {
+            "name": f"{first} {last}",
+            "madeIn": land,
+            "price": price,
+            "text": f"{first} {last} is made in {land}. It costs £{price}.",
+        }
+        for price, (first, last, land) in enumerate(
+            itertools.product(["Ash", "Elm", "Oak"], ["Desk", "Stool", "Shelf", "Bench"], ["Peru", "New Zealand"]), 31
+        )
+    ]
+    return train(rows, tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="session")
 def serving():
     """Run an application on a free loopback port; gives its URL and its uvicorn server."""
 

@@ -76,17 +76,20 @@ def shows(page, text):
     expect(page.locator("#result:not(.old) output")).to_contain_text(text)
 
 
-def test_a_first_visit(page, generator):
-    slots = page.eval_on_selector_all("[data-slot]", "fields => fields.map(field => field.dataset.slot)")
-    assert sorted(slots) == sorted(slot.name for slot in generator.voice.schema.slots.values())
-    assert page.get_by_label("Price range").get_attribute("data-slot") == "priceRange"
-    page.click("#example")
-    expect(page.locator("#verdict")).to_have_text("✓ Faithful")
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.click("#copy")
-    expect(page.locator("#copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("output")
-    assert fits(page)
+def test_a_first_visit(phone, shop, serving):
+    with serving(create_app(shop)) as (url, _):
+        phone.goto(url)
+        assert phone.locator("form label:has([data-slot])").all_inner_texts() == ["Name", "Made in", "Price"]
+        expect(phone.get_by_label("Price")).to_have_accessible_description("such as 31")
+        assert phone.get_by_label("Made in").evaluate("field => field.list.options[0].value") == "New Zealand"
+        phone.click("#example")
+        shows(phone, "Ash Desk is made in Peru. It costs £31.")
+    expect(phone.locator("#verdict")).to_have_text("✓ Faithful")
+    phone.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    phone.click("#copy")
+    expect(phone.locator("#copy")).to_have_text("Copied")
+    assert phone.evaluate("navigator.clipboard.readText()") == phone.inner_text("output")
+    assert fits(phone)
 
 
 def test_markup_stays_text_in_the_playground(page, generator):

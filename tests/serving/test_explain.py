@@ -235,6 +235,18 @@ def test_the_command(generator, tmp_path, monkeypatch):
     assert shown(page.read_text("utf-8"), "chosen") == text
 
 
+def test_a_model_of_sentences_is_explained_and_served_without_pytorch(shop):
+    record = "name[Fir Cot], madeIn[Chad], price[5]"
+    explanation = beamwright.explain(shop, record)
+    assert explanation.searches[0].words == ["Fir Cot is made in Chad.", "It costs £5.", "∎"]
+    assert "Typical" not in explanation.html
+    code = (
+        "import sys, beamwright, beamwright.serve.app as routes; generator = beamwright.Generator.load(sys.argv[1]); "
+        "routes.create_app(generator); beamwright.explain(generator, sys.argv[2]); print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, shop.folder, record], text=True).strip() == "False"
+
+
 def test_help_imports_no_extra():
     code = "import sys, beamwright.cli; print({'torch', 'fastapi', 'uvicorn', 'ray', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -39,7 +39,7 @@ class Held(Generator):
     """Works only once its gate is open, and fails on the name 'Faulty'."""
 
     def __init__(self, generator):
-        super().__init__(generator.voice, generator.defaults)
+        super().__init__(generator.voice, generator.defaults, checker=generator.checker)
         self.gate, self.sizes = threading.Event(), []
 
     def speak(self, frames, options, memory):
@@ -327,7 +327,7 @@ def test_the_command_serves_on_loopback_until_it_is_stopped():
     command = [sys.executable, "-m", "beamwright", "serve", "--port", "0", "--n-best", "2", "--ignore", "cost"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
+            url = next(found[0] for line in process.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
             body = {"records": [{"name": "Aromi", "area": "riverside", "cost": 12345}]}
             [result] = httpx.post(f"{url}/generate", json=body, trust_env=False, timeout=60).json()["results"]
         finally:

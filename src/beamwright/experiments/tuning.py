@@ -62,8 +62,14 @@ def tune(
     greedy = generator.speak(frames, resolve({"search": "greedy"}, {}))
     length = int(np.percentile([len(result.candidates[0].tokens) for result in greedy], 90))
     spread = tuple(sorted({length * part // 6 for part in range(1, 6)}))  # for texts unlike the paper's in length
-    choices: dict[str, Sequence[Any]] = {"steps": (*SCHEDULES, spread), "length_exponent": EXPONENTS, "beam": beams}
-    best = {"steps": SCHEDULES[0], "length_exponent": EXPONENTS[0], "beam": sorted(beams)[len(beams) // 2]}
+    steps, exponent = generator.voice.steps("normal"), generator.voice.policy(None).length_exponent
+    choices: dict[str, Sequence[Any]] = {
+        "steps": (steps, *SCHEDULES, spread),
+        "length_exponent": EXPONENTS,
+        "beam": beams,
+    }
+    # The model's own settings come first, and so win ties.
+    best = {"steps": steps, "length_exponent": exponent, "beam": sorted(beams)[len(beams) // 2]}
     best |= {"ranker": ranker} if ranker else {}
     trials: list[Trial] = []
     for name, values in choices.items():

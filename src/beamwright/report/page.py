@@ -18,7 +18,7 @@ from beamwright.generator.result import Result
 from beamwright.generator.searching import Searcher
 from beamwright.records import as_rows
 from beamwright.report.marks import runs
-from beamwright.report.reasons import own_flaws
+from beamwright.report.reasons import own_flaws, quoted
 from beamwright.report.searches import Search, describe
 from beamwright.search import Found
 from beamwright.text.schema import Frame
@@ -32,7 +32,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals["runs"] = runs
+templates.globals.update(runs=runs, quoted=quoted)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _why(frame: Frame, result: Result, searches: Sequence[Search], deciding: Sea
         return "The record has nothing that this model speaks of."
     if deciding is None:
         remedy = "states some facts plainly" if result.way == "plain" else "joins texts for parts of the record"
-        flaws = searches and searches[0].record == frame.record and own_flaws(searches[0].best)
+        flaws = searches and searches[0].record == frame.sayable().record and own_flaws(searches[0].best)
         failure = f"the best single text {flaws}" if flaws else "no single text for all the facts passed the fact check"
         return f"This text {remedy}, because {failure}."
     if len(deciding.finalists) > 1:

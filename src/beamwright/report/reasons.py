@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from beamwright.checking.verdict import Status
+from beamwright.checking.verdict import Status, Unsupported
 from beamwright.generator.options import Options
 from beamwright.report.prefixes import Text
 
@@ -46,12 +46,21 @@ def own_flaws(text: Text, rival: Text | None = None) -> str:
     return " and ".join(flaw for flaw in dict.fromkeys(_flaws(text)) if flaw not in shared)
 
 
+def quoted(span: Unsupported) -> str:
+    """The words, with the fact that they contradict or the condition that they need."""
+    if span.text.casefold() in span.reason.casefold():
+        return span.reason
+    return f"“{span.text}”" + (f" ({span.reason})" if span.reason else "")
+
+
 def _flaws(text: Text) -> Iterator[str]:
     for status, verb in _FACT_FLAWS.items():
         if facts := text.verdict.having(status):
             yield f"{verb} {', '.join(map(str, facts))}"
+    contradicted = set(map(str, text.verdict.having("wrong")))
     for span in text.verdict.unsupported:
-        yield f"{_WORDING_FLAWS[span.kind]} “{span.text}”" + (f" ({span.reason})" if span.reason else "")
+        if span.reason not in contradicted:
+            yield f"{_WORDING_FLAWS[span.kind]} {quoted(span)}"
     if text.garbled:
         yield "joins words that no training text joins"
     if text.cut:

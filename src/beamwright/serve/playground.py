@@ -35,5 +35,8 @@ def playground(schema: Schema, ignore: Collection[str]) -> str:
 
 
 def _field(slot: Slot) -> Field:
-    values = sorted(slot.worded | slot.familiar)
-    return Field(slot.name, readable(slot.name).capitalize(), values, slot.use == "paraphrased", "".join(values[:1]))
+    closed = slot.use == "paraphrased"
+    # A lower-cased key may stand in for a worded value, but would spoil a text that copied it.
+    keys = slot.worded if closed else slot.worded | slot.shown.keys()
+    values = sorted(slot.shown.get(key, key) for key in keys)
+    return Field(slot.name, readable(slot.name).capitalize(), values, closed, slot.example)
