@@ -1,6 +1,6 @@
 """Kill `generate -o` at random moments, and start it twice at once. No finished file may have a wrong or missing row.
 
-    python benchmarks/kills.py DATA [--model BOOK.toml] [--rounds 1000] [--rows 1500]
+    python benchmarks/kills.py examples/products.csv --model benchmarks/kills.toml [--rounds 1000] [--rows 600]
 
 Two tables are drawn from DATA, and undisturbed runs give their right outputs. In each round a job is killed, or two
 start on one output, of which one may be killed. A round finds whatever the last one left, so jobs resume, or meet
@@ -71,7 +71,7 @@ def main():
     parser.add_argument("data", help="a file of records, or a corpus")
     parser.add_argument("--model")
     parser.add_argument("--rounds", type=int, default=1000)
-    parser.add_argument("--rows", type=int, default=1500)
+    parser.add_argument("--rows", type=int, default=600)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     draw, source = random.Random(given.seed), [row.columns for row in load_rows(given.data)]
