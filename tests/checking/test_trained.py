@@ -11,8 +11,8 @@ import beamwright
 from beamwright import Fact
 from beamwright.checking.entailment import model, network
 from beamwright.checking.entailment.encoding import Tag, encode, pad
+from beamwright.training.entailment.inventing import invented
 from beamwright.training.entailment.passages import Claim, Passage, Piece
-from beamwright.training.entailment.sources import invented
 from beamwright.training.entailment.spoiling import Spoiler, negated
 
 TRAIN = "origin[Ashby], destination[Elmton], direct[yes]"

@@ -9,7 +9,7 @@ from beamwright.training.entailment.fitting import fit
 def main(
     data: Annotated[Path, typer.Argument(help="Holds the corpora that the model card lists.", exists=True)],
     folder: Annotated[Path, typer.Argument(help="Gets adapter.safetensors and a checkpoint.")],
-    steps: int = 5200,
+    steps: int = 4800,
 ) -> None:
     """Train the entailment checker's adapter."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -14,17 +14,13 @@ from torch.nn import functional
 
 from beamwright.checking.entailment.encoding import Encoded, Tag, encode, pad
 from beamwright.checking.entailment.network import FROZEN, Tagger, base_file
+from beamwright.training.entailment.describing import linked
+from beamwright.training.entailment.infoboxes import Infoboxes
+from beamwright.training.entailment.inventing import invented
 from beamwright.training.entailment.passages import Example, Passage
-from beamwright.training.entailment.sources import (
-    Infoboxes,
-    Relations,
-    Utterances,
-    e2e_pairs,
-    invented,
-    linked,
-    sgd_pairs,
-)
+from beamwright.training.entailment.relations import Relations
 from beamwright.training.entailment.spoiling import Spoiler
+from beamwright.training.entailment.utterances import Utterances, e2e_pairs, sgd_pairs
 
 RANK, RATE, WARM_UP, COOLING = 32, 7e-4, 40, 0.5  # The rate falls to nothing over the last `COOLING` of the steps.
 BATCH_TOKENS, LONGEST, SORTED_AT_ONCE, SAVED_EVERY = 1024, 256, 600, 100
@@ -53,9 +49,9 @@ def examples(data: Path, random: Random) -> Iterator[Example]:
     relations, infoboxes = Relations(data / "rel2text/train.jsonl"), Infoboxes(data / "infotabs/train.jsonl")
     shares: dict[Callable[[Random], Passage], int] = {
         relations.passage: 24,
-        relations.deeds: 15,
+        relations.deeds: 12,
         lambda random: linked(random, [relations.passage, relations.deeds, invented], relations.name(random)): 12,
-        invented: 20,
+        invented: 23,
         infoboxes.passage: 9,
         infoboxes.claims: 7,
         Utterances(sgd_pairs(data / "sgd/turns.jsonl")).passage: 9,

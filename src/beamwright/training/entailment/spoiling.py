@@ -16,6 +16,7 @@ from beamwright.training.entailment.wording import WORDING, expand
 FLIPPED = {"yes": "no", "no": "yes", "True": "False", "False": "True", "Y": "N", "N": "Y"}
 _OPPOSITES = {a: b for pair in WORDING["opposites"] for a, b in (pair.split("/"), pair.split("/")[::-1])}
 _OPPOSITE = re.compile(rf"\b(?:{'|'.join(sorted(_OPPOSITES, key=len, reverse=True))})\b")
+_PLACE = re.compile(r"city|town|country|place|locat|area|region|county|headq|resid")
 _SYMMETRIC = re.compile("|".join(WORDING["symmetric"]))
 
 
@@ -63,6 +64,9 @@ class Spoiler:
             self._negate: 2,
             self._oppose: 3,
             self._bound: 1,
+            self._hedge: 2,
+            self._misplace: 1.5,
+            self._change_word: 3,
             self._embellish: 1,
         }
         wanted = self.random.choice([0, 0, 0, 1, 1, 1, 1, 2])
@@ -74,7 +78,7 @@ class Spoiler:
         self._restate(passage)
 
     def _restate(self, passage: Passage) -> None:
-        """Changes that keep the meaning: 'A | owner of | B' is 'B | owner | A', and a name may get a gloss."""
+        """Changes that keep the meaning: 'A | owner of | B' is 'B | owner | A', slots are nested, 'yes' is 1."""
         for claim in passage.record:
             if claim.subject and claim.slot.endswith(" of") and self.random.random() < 0.25:
                 claim.subject, claim.slot, claim.value = claim.value, claim.slot.removesuffix(" of"), claim.subject
@@ -84,6 +88,11 @@ class Spoiler:
                 and self.random.random() < 0.2
             ):
                 claim.subject, claim.slot, claim.value = claim.value, f"{claim.slot} of", claim.subject
+        path, digits = expand(WORDING["paths"], self.random) + ".", self.random.random() < 0.12
+        nested = self.random.random() < 0.06
+        for claim in passage.record:
+            claim.slot = path + claim.slot if nested and not claim.subject else claim.slot
+            claim.value = {"yes": "1", "no": "0"}.get(claim.value, claim.value) if digits else claim.value
         if (name := self.random.choice(passage.record).subject) and self.random.random() < 0.1:
             _replace_name(passage, name, f"{name} ({expand(WORDING['glosses'], self.random)})")
 
@@ -238,6 +247,42 @@ class Spoiler:
                     return True
                 return self._contradict(passage, claim, wording=True)
         return False
+
+    def _hedge(self, passage: Passage, claim: Claim) -> bool:
+        """'is in Cork' becomes 'might be in Cork', and 'runs it' 'rarely runs it'."""
+        hedge, adverb = expand(WORDING["hedges"], self.random), expand(WORDING["adverbs"], self.random)
+        for piece in passage.of(claim, "wording") + passage.of(claim, "near"):
+            hedged = piece.text
+            if piece.role == "wording" and len(piece.claims) == 1:
+                hedged = re.sub(r"\bis\b(?! not)", hedge, hedged, count=1)
+                hedged = re.sub(r"^(?=[a-z]{3,}(s|ed) )", f"{adverb} ", hedged) if hedged == piece.text else hedged
+            elif piece.role == "near" and piece.claims[-1] is claim:
+                hedged = re.sub(r" is(?= an? $)", f" {hedge}", hedged)
+            if hedged != piece.text:
+                piece.text = hedged
+                return self._contradict(passage, claim, wording=True)
+        return False
+
+    def _misplace(self, passage: Passage, claim: Claim) -> bool:
+        """'in Cork' becomes 'near Cork'."""
+        for piece in passage.of(claim, "wording"):
+            if piece.text.endswith("in ") and len(piece.claims) == 1 and _PLACE.search(claim.slot.lower()):
+                piece.text = re.sub(r"\bin $", expand(WORDING["places"], self.random) + " ", piece.text)
+                return not piece.text.endswith("in ") and self._contradict(passage, claim, wording=True)
+        return False
+
+    def _change_word(self, passage: Passage, claim: Claim) -> bool:
+        """One word of a slot's name that the text has too: 'wing length' becomes 'tail length'."""
+        wording = " ".join(piece.text for piece in passage.of(claim, "wording")).lower()
+        shared = [word for word in re.findall(r"[a-z]{4,}", claim.slot) if word in wording.split()]
+        other = expand("@part", self.random) if "_" in claim.slot else self.random.choice(self.slots).split()[0]
+        if not shared or len(other) < 4 or other in wording or not re.search("[ _]", claim.slot):
+            return False
+        if sum(c.slot == claim.slot for c in passage.record) > 1:
+            return False
+        claim.slot = claim.slot.replace(shared[0], other)
+        claim.fact_tag = claim.value_tag = claim.wording_tag = Tag.ABSENT
+        return True
 
     def _bound(self, passage: Passage, claim: Claim) -> bool:
         """'30' becomes 'more than 30'."""

@@ -1,0 +1,19 @@
+"""What reading the corpora needs."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+
+def json_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W\d]{4,}|\d+", text.lower())}
+
+
+def has_strangers(text: str, known: str) -> bool:
+    """Whether the text has a name or a number that is not in `known`."""
+    return any(word.lower() not in known.lower() for word in re.findall(r"(?<=[a-z,] )[A-Z]\w+|\d+", text))

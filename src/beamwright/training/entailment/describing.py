@@ -1,0 +1,118 @@
+"""From phrases about one subject to a passage: the paragraph, its record, and at times an invention."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from random import Random
+
+from beamwright.checking.entailment.encoding import Tag, slot_words
+from beamwright.training.entailment.composing import Paragraph, Phrase
+from beamwright.training.entailment.passages import Claim, Passage, Piece
+from beamwright.training.entailment.spoiling import FLIPPED
+from beamwright.training.entailment.wording import WORDING, expand
+
+SIZES = [1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 9]  # phrases in a passage
+_SMALL_NUMBERS = dict(zip("23456789", ["two", "three", "four", "five", "six", "seven", "eight", "nine"], strict=True))
+_RELATIONAL = re.compile(r"^(is|has) |\b(of|by|in|for|to|from|with|on|at|as)$|^\w+(s|ed)\b")
+
+REPEATED, INVENTED, AFTERTHOUGHT = 0.08, 0.17, 0.07  # shares of passages
+
+
+@dataclass
+class Subject:
+    name: str | None
+    triples: bool  # whether its record is triples, or attributes
+    noun: str | None = None  # a word for it that claims nothing
+    kind: Phrase | None = None  # a fact that says what it is, as a noun
+    person: bool = False
+    name_slots: str = "title"  # besides 'name'
+
+
+def is_noun(slot: str) -> bool:
+    return not _RELATIONAL.search(slot)
+
+
+def any_slot(slot: str, random: Random) -> str:
+    return expand(random.choice(WORDING["any_slot"]), random).replace("SLOT", slot_words(slot).replace("(s)", ""))
+
+
+def written(value: str, random: Random) -> str:
+    """The value as a text might write it."""
+    if re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])", value):
+        day = date.fromisoformat(value)
+        return random.choice([f"{day:%B} {day.day}, {day.year}", f"{day.day} {day:%B %Y}", value])
+    if value.isdecimal() and random.random() < 0.5:
+        return f"{int(value):,}" if len(value) > 4 else _SMALL_NUMBERS.get(value, value)
+    return re.sub(r" \([a-z ]+\)$", "", value)
+
+
+def describe(random: Random, subject: Subject, phrases: list[Phrase], spare: list[Claim]) -> Passage:
+    said = filter(None, [subject.kind, *phrases, *(phrase.then for phrase in phrases)])
+    record = _shuffled([claim for phrase in said for claim in phrase.claims], random)
+    _repeat(phrases, random)
+    if random.random() < INVENTED:
+        _invent(phrases, record, random)
+    naming = _name(subject, record, spare, random)
+    pronouns = random.choice([("he", "his"), ("she", "her")]) if subject.person else ("it", "its")
+    paragraph = Paragraph(random, subject.name, naming, subject.noun, pronouns)
+    pieces = paragraph.write(phrases, subject.kind)
+    if naming and not paragraph.named:
+        naming[0].fact_tag = Tag.ABSENT
+    if random.random() < AFTERTHOUGHT:
+        at = random.choice([at for at, piece in enumerate(pieces) if piece.text == "."])
+        pieces.insert(at, Piece(expand(random.choice(WORDING["afterthoughts"]), random), own_tag=Tag.ABSENT))
+    return Passage(record, pieces, spare)
+
+
+def _shuffled(claims: list[Claim], random: Random) -> list[Claim]:
+    """The values of a list stay together."""
+    random.shuffle(claims)
+    slots = [claim.slot for claim in claims]
+    return sorted(claims, key=lambda claim: slots.index(claim.slot))
+
+
+def _repeat(phrases: list[Phrase], random: Random) -> None:
+    again = random.choice(phrases)
+    claim = again.claims[0]
+    if random.random() < REPEATED and len(again.values) == 1 and claim.value not in FLIPPED and is_noun(claim.slot):
+        phrases.append(Phrase([claim], any_slot(claim.slot, random), again.values))
+
+
+def _invent(phrases: list[Phrase], record: list[Claim], random: Random) -> None:
+    """Now and then the record has the invention too, so that its words alone do not give it away."""
+    invention = expand(random.choice(WORDING["inventions"]), random)
+    claim = Claim(expand("note|description|remarks", random), invention.partition(" ")[2])
+    if random.random() < 0.15:
+        record.append(claim)
+    else:
+        claim.wording_tag = Tag.ABSENT
+    phrases.insert(random.randint(len(phrases) // 2, len(phrases)), Phrase([claim], invention, []))
+
+
+def _name(subject: Subject, record: list[Claim], spare: list[Claim], random: Random) -> tuple[Claim, ...]:
+    """Put the name into the record, and give the fact that holds it if there is one."""
+    if subject.triples:
+        for claim in (*record, *spare):
+            claim.subject = claim.subject or subject.name
+    if subject.triples or not subject.name:
+        return ()
+    slot = expand(random.choice(["name", subject.name_slots]), random)
+    naming = Claim(slot, subject.name, others=(expand("@title|@person|@model", random),))
+    record.insert(0 if random.random() < 0.85 else len(record), naming)
+    return (naming,)
+
+
+def linked(random: Random, writers: Sequence[Callable[[Random, str], Passage]], name: str) -> Passage:
+    """Triples about a subject and about some of its values, a paragraph for each."""
+    passages = [random.choice(writers)(random, name)]
+    for _ in range(random.choice([1, 1, 2])):
+        names = [c.value for c in random.choice(passages).record if c.value[0].isupper() and c.value not in FLIPPED]
+        if names := sorted(set(names) - {claim.subject for passage in passages for claim in passage.record}):
+            passages.append(random.choice(writers)(random, random.choice(names)))
+    if random.random() < 0.3:
+        passages.reverse()
+    record = [claim for passage in passages for claim in passage.record]
+    random.shuffle(record)
+    pieces = [piece for passage in passages for piece in (Piece(" "), *passage.pieces)]
+    return Passage(record, pieces[1:], passages[-1].spare)
