@@ -6,7 +6,9 @@ DATA holds rated/ and rel2text/. --tune scores a range of thresholds, on the rec
 """
 
 import json
+import re
 import sys
+import tomllib
 from pathlib import Path
 from statistics import fmean
 
@@ -77,6 +79,14 @@ def measure(checker, data):
         own = [line for line in spoiled if kind in line]
         verdicts = checker.check([*map(record, own)], [line[kind] for line in own])
         print(f"rel2text {kind} ({len(own)} texts): {fmean(verdict.faithful for verdict in verdicts):.1%} pass")
+    new = tomllib.loads(Path(__file__).with_name("entailment_texts.toml").read_text("utf-8"))["texts"]
+    for side, kind in enumerate(("true", "false"), 1):
+        texts = [re.sub(r"\[(.*?)\|(.*?)\]", rf"\{side}", text) for _, text in new]
+        verdicts = checker.check([as_row(given).record for given, _ in new], texts)
+        print(f"new domains, {kind} ({len(new)} texts): {fmean(verdict.faithful for verdict in verdicts):.0%} pass")
+        for text, verdict in zip(texts, verdicts, strict=True):
+            if verdict.faithful != (kind == "true"):
+                print(f"    {text}\n        {verdict}")
 
 
 if __name__ == "__main__":

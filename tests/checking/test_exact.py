@@ -29,6 +29,7 @@ def found(record, text, schema=None, english=True):
         ("opens[19:30]", "It opens at 7:30 pm."),
         ("genre[pop], genre[folk], age[34]", "Two genres, and 34 years old."),
         ("name[A380], os[4.4.2], days[5-7]", "The A-380 runs 4.4.2 for 5 to 7."),
+        ("old[£4], new[£5]", "Now £5, up from £4, it never fell from £5 to £4."),
         ("garages[0], rooms[1]", "A room and no garage."),
     ],
 )
@@ -45,12 +46,14 @@ def test_other_spellings_of_a_record_are_supported(record, text):
         ("balance[$40]", "It is €40.", ["wrong €40"]),
         ("temp_c[7]", "It is 7°F.", ["wrong 7°F"]),
         ("distance[5 km]", "It is five miles off.", ["wrong five miles"]),
-        ("balance[40]", "It is $40.", ["unverified $40"]),
+        ("rent_per_day[40]", "It is $40.", ["unverified $40"]),
         ("price[more than £30]", "It costs less than £30.", ["wrong less than £30"]),
         ("people[1234567]", "About 1.4 million.", ["added About 1.4 million", "no people"]),
         ("born[1957-05-21]", "Born on 21 June 1957.", ["wrong 21 June 1957"]),
         ("born[1957-05-21]", "Born in 1957.", ["no born"]),
         ("from[2020-01-02], to[2021-03-04]", "2 Jan 2020, 4 Mar 2021, 2 Mar 2020.", ["wrong 2 Mar 2020"]),
+        ("old[£4], new[£5]", "Now £5, down from £4: it rose from £5 to £4.", ["wrong down from", "wrong rose from"]),
+        (f"id[{10**30}]", f"It is {10**30 + 1}.", [f"added {10**30 + 1}", "no id"]),
         ("opens[07:30]", "It opens at 7:30 pm.", ["wrong 7:30 pm"]),
     ],
 )

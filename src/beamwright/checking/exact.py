@@ -16,6 +16,10 @@ from beamwright.text.tokens import Span
 USUAL = 0.3  # the share of a model's training texts that must put a unit beside a slot's value, for it to be the slot's
 _IMPLIED = frozenset(["year"])  # An age needs no unit.
 _BOUNDS = {"over", "under"}
+_CHANGE = regex.compile(
+    r"(?i)\b(?:(?P<up>up|rose|risen|grew|grown|climbed|raised|increased?)"
+    r"|down|fell|fallen|dropped|cut|reduced|declined|decreased?) from "
+)
 
 
 class Findings(NamedTuple):
@@ -56,6 +60,7 @@ class ExactRules:
             moments = [one for one in moments if "hour" not in one.readings[0]]
         faults = [(one.span, self._fault_of_moment(one)) for one in moments]
         faults += [(one.span, self._fault(one)) for one in _outside(quantities, moments)]
+        faults += [(span, ("wrong", "the direction")) for span in _misdirections(text, quantities)]
         unsupported = [
             _finding(text, span, *fault) for span, fault in sorted(faults, key=lambda pair: pair[0]) if fault
         ]
@@ -118,6 +123,18 @@ def _slot_units(name: str, schema: Schema) -> frozenset[str]:
     usual = [place for place, share in schema.slots[slot_key(name)].neighbours.items() if share >= USUAL]
     beside = [regex.sub(r"^_ \. (?=[cf]$)", "°", place) for place in usual]
     return units_in(" ; ".join(place.replace("_", "") for place in beside if " . " not in place))
+
+
+def _misdirections(text: str, quantities: list[Quantity]) -> Iterator[Span]:
+    """'£5, down from £4' and 'rose from 9 kg to 7 kg' are false of any record. Bare numbers may be years or ranks."""
+    quantities = [one for one in quantities if one.units and isinstance(one.value, Decimal)]
+    for change in _CHANGE.finditer(text):
+        for old in (one for one in quantities if one.span[0] == change.end()):
+            after = [one for one in quantities if text[old.span[1] : one.span[0]] == " to "]
+            before = [one for one in quantities if text[one.span[1] : change.start()] in (", ", " (")]
+            for new in (one for one in after or before if one.units == old.units):
+                if Decimal(new.value).compare(Decimal(old.value)) != (1 if change["up"] else -1):
+                    yield change.start(), change.end() - 1
 
 
 def _in_digits(quantity: Quantity, text: str) -> bool:

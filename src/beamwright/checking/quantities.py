@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from beamwright.text.spelling import NUMBER_WORDS
 from beamwright.text.tokens import Span
 
 Bound = Literal["", "about", "over", "under"]
+LONGEST_NUMBER = 24  # characters. More make an identifier, which arithmetic would round.
 
 # Each line is one unit. A spelling of one letter counts only in the case that it has here.
 _CURRENCIES = """
@@ -97,12 +99,10 @@ def _either(spellings: dict) -> str:
 
 
 UNITS = _table(_CURRENCIES + _MEASURES)
-_ONES = "zero one two three four five six seven eight nine"
-_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _NAMED = {
-    **{word: number for number, word in enumerate(f"{_ONES} {_TEENS}".split())},
+    **{word: number for number, word in enumerate(NUMBER_WORDS)},
     **{word: 10 * number for number, word in enumerate(_TENS.split(), 2)},
 }
 _RANKS = {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
@@ -136,7 +136,7 @@ _NUMBER = regex.compile(
     regex.IGNORECASE,
 )
 _HAS_NUMBER = regex.compile(rf"(?i)\d|\b(?:{_either({**_NAMED, **_RANKS, **SCALES})})\b")
-_UNIT = regex.compile(rf"(?i)(?<![\p{{L}}\d])(?:{_either(UNITS)})(?![\p{{L}}\d])")
+_UNIT = regex.compile(rf"(?i)(?<![\p{{L}}\d]|per )(?:{_either(UNITS)})(?![\p{{L}}\d])")
 
 MONTHS = {
     name.lower(): at for names in (calendar.month_name, calendar.month_abbr) for at, name in enumerate(names) if at
@@ -213,12 +213,10 @@ def _units(spelling: str | None) -> frozenset[str]:
 def _quantity(found: regex.Match) -> Quantity:
     span, units = found.span(), _units(found["currency"] or found["unit"])
     bound = _BOUNDS.get((found["bound"] or "").lower().replace("-", " "), "")
-    if (found["digits"] or "").count(".") > 1:
-        return Quantity(span, found["digits"], units)
+    if (digits := found["digits"] or "").count(".") > 1 or len(digits) > LONGEST_NUMBER:
+        return Quantity(span, digits, units)
     scale = SCALES.get((found["scale"] or "").lower()) or _SHORT_SCALES.get((found["short"] or "").lower(), 1)
-    written = Decimal(
-        found["digits"].replace(",", "") if found["digits"] else _spelled(found["words"] or found["rank"])
-    )
+    written = Decimal(digits.replace(",", "") or _spelled(found["words"] or found["rank"]))
     value = written * scale * (-1 if found["sign"] else 1)
     # Half a unit of the last digit that counts: 'about 1,200' is from 1,150 to 1,250.
     last = written.as_tuple().exponent or written.normalize().as_tuple().exponent
@@ -226,13 +224,13 @@ def _quantity(found: regex.Match) -> Quantity:
     covers = None
     if found["century"]:
         covers = 100 * value - 100, 100 * value
-    elif (found["ending"] or "").endswith("s") and value % 10 == 0:
+    elif (found["ending"] or "").endswith("s") and digits.endswith("0"):
         covers = value, value + 9
     elif bound == "over":
         covers = value, value + 2 * rounding
     elif bound == "under":
         covers = value - 2 * rounding, value
-    elif bound or (scale > 1 and "." in found["digits"]):
+    elif bound or (scale > 1 and "." in digits):
         covers = value - rounding, value + rounding
     idiomatic = bool(found["rank"]) or (found["words"] or "").lower() == "one"
     return Quantity(span, value, units, bound, covers, idiomatic and not (units and found["words"]))
