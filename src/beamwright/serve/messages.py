@@ -38,7 +38,9 @@ class ExplainRequest(_Request):
 class TableRequest(_Request):
     content: Base64Bytes
     name: str = Field(default="", description="The file's name, whose ending tells its format.")
-    ignore: Annotated[list[str], _FEW] = Field(default_factory=list, description="Columns to leave unspoken.")
+    ignore: list[Annotated[str, Field(max_length=200)]] = Field(
+        default_factory=list, max_length=200, description="Columns to leave unspoken."
+    )
     text_column: str | None = None
     sheet: str | None = None
     encoding: str | None = None
