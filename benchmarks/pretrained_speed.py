@@ -1,11 +1,12 @@
 """Beam search against transformers and CTranslate2, on the same inputs and cores.
 
-python benchmarks/pretrained_speed.py WORK [--inputs 64] [--beams 5 10] [--models NAME ...] [--alone 8]
+python benchmarks/pretrained_speed.py WORK [--inputs 64] [--beams 5 10] [--models NAME ...] [--alone 8] [--cpu-time]
 
 WORK is a folder for CTranslate2's copies of the models. A model is one of the four in `TASKS`, or a folder from
 `beamwright train webnlg --base`. Each system runs in a process of its own. A peer tries all its settings at the first
 beam and its two best at the others, and its best time counts. All stop as CTranslate2 does, once the beam's number of
 texts is finished. Memory is the peak above that of the imports, as Linux reports it.
+pretrained_llama_cpp.py adds llama.cpp, which has no beam search.
 """
 
 import argparse
@@ -44,7 +45,7 @@ def measure(system, name, arguments):
     """{beam or 'alone': (inputs per second, setting, megabytes, texts)}"""
     library, precision, *_ = system.split()
     prompts, max_tokens = systems.task(name, arguments.inputs)
-    imports = megabytes("VmRSS")
+    imports, clock = megabytes("VmRSS"), time.process_time if arguments.cpu_time else time.perf_counter
     generate = getattr(systems, library)(name, precision, *[arguments.work] * (library == "ctranslate2"))
 
     def timed(inputs, beam, setting):
@@ -52,9 +53,9 @@ def measure(system, name, arguments):
         options |= {"batch": max(setting["rows"] // beam, 1)} if "rows" in setting else {}
         generate(inputs[: 2 * CORES], beam, 3, **options)
         Path("/proc/self/clear_refs").write_text("5")  # Start the peak afresh.
-        start = time.perf_counter()
+        start = clock()
         texts = generate(inputs, beam, max_tokens, **options)
-        return len(inputs) / (time.perf_counter() - start), setting, megabytes("VmHWM") - imports, texts
+        return len(inputs) / (clock() - start), setting, megabytes("VmHWM") - imports, texts
 
     results, settings = {}, SYSTEMS[system]
     if len(settings) == 1:  # A process's first run pays for fresh memory, and a peer's best is seldom its first.
@@ -76,6 +77,7 @@ def main():
     parser.add_argument("--models", nargs="+", default=list(systems.TASKS)[:2])
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--alone", type=int, default=8, help="how many inputs to time one at a time")
+    parser.add_argument("--cpu-time", action="store_true", help="for one core of a busy machine")
     arguments = parser.parse_args()
     for name in arguments.models:
         systems.converted(systems.weights(name), arguments.work)

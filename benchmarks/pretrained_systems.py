@@ -10,10 +10,11 @@ import ctranslate2 as ct2
 import torch
 from transformers import AutoConfig, AutoTokenizer
 
-from beamwright import steer
 from beamwright.generator.folder import read_manifest
+from beamwright.generator.prompts import completions, request
 from beamwright.models.pretrained.linearise import Speller, linearise
 from beamwright.models.pretrained.loading import load
+from beamwright.models.pretrained.model import LanguageModel
 from beamwright.records import corpus_rows
 
 # Each model's prompt, made from a sentence, and how many tokens it may generate.
@@ -55,12 +56,12 @@ def encode(tokenizer, prompt):
 
 
 def beamwright(name, precision):
-    model, tokenizer = load(weights(name))
+    model = LanguageModel.load(weights(name), "cpu", precision)
 
-    def generate(prompts, beam, max_tokens, batch=None, **options):
+    def generate(prompts, beam, max_tokens, batch=None, margin=None, **settings):
         groups = [prompts[at : at + batch] for at in range(0, len(prompts), batch)] if batch else [prompts]
-        options |= {"beam": beam, "max_tokens": max_tokens, "precision": precision}
-        return [each.text for group in groups for each in steer(model, tokenizer, group, **options)]
+        rules, asked = model.rules(max_tokens, **settings), request(None, beam=beam, margin=margin)
+        return [each.text for group in groups for each in completions(model, rules, asked, group)]
 
     return generate
 

@@ -4,13 +4,16 @@ python benchmarks/pretrained_webnlg.py MODEL [--split test] [--inputs N] [--sear
 
 An entity is omitted if the fact check cannot find it, which is what steering works against. It is absent if the text
 has none of its words that no other entity of the record has; steering does not see that count.
+'unforced' is 'steered' without the second search that forces missing values in.
 """
 
 import argparse
 import random
 import time
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 from anyascii import anyascii
 
@@ -26,6 +29,7 @@ SEARCHES = {
     "beam-5": {"search": "beam", "beam": 5},
     "beam-5-margin": {"search": "beam", "beam": 5, "margin": 3.0},
     "beam-10": {"search": "beam", "beam": 10},
+    "unforced": {"fallback": False},
     "steered": {"fallback": False},
     "default": {},
 }
@@ -49,7 +53,8 @@ def flaws(generator, rows, texts):
 
 def report(generator, rows, name, options):
     start = time.process_time()
-    results = generator.generate(rows, **options)
+    with patch.object(generator.voice, "forced", return_value=()) if name == "unforced" else nullcontext():
+        results = generator.generate(rows, **options)
     seconds, texts = time.process_time() - start, [result.text for result in results]
     scores = evaluate_webnlg(texts, [row.references for row in rows], seen_entries(rows))
     bleu = ", ".join(f"{key} {value:.2f}" for key, value in scores.items())

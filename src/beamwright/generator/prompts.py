@@ -60,10 +60,10 @@ class Request:
 
 def request(
     ranker: TextRanker | Judge | None,
-    require: PromptPhrases,
-    avoid: PromptPhrases,
-    every: int,
-    beam: int,
+    require: PromptPhrases = (),
+    avoid: PromptPhrases = (),
+    every: int = EVERY,
+    beam: int = 3,
     **given: Any,
 ) -> Request:
     """The request that `steer`'s arguments make. Like transformers, it searches greedily at a beam of 1."""
@@ -110,8 +110,7 @@ def steer(
     asked = request(ranker, require, avoid, every, beam, **given)
     language_model = LanguageModel(model, tokenizer, precision)
     rules = language_model.rules(asked.options.max_tokens, stop, **generation)
-    places = [f"prompt {number + 1}" for number in range(len(inputs))]
-    return _completions(language_model, rules, asked, inputs, places, chat)
+    return completions(language_model, rules, asked, inputs, chat=chat)
 
 
 def complete(
@@ -130,21 +129,23 @@ def complete(
             "prompts take the ranker facts or none, and no --checker, --fallback, --greedy-first or --effort fast"
         )
     asked = Request(options, unrepetitive(require) if options.ranker == "facts" else None, require)
-    return _completions(model, model.rules(options.max_tokens, stop), asked, prompts, places)
+    return completions(model, model.rules(options.max_tokens, stop), asked, prompts, places)
 
 
 def _steps(every: int) -> range:
     return range(every - 1, MAX_TOKENS, every)
 
 
-def _completions(
+def completions(
     model: LanguageModel,
     rules: Rules,
     asked: Request,
     prompts: Sequence[Prompt],
-    places: Sequence[str],
+    places: Sequence[str] = (),
     chat: bool = True,
 ) -> list[Completion]:
+    """`places` name the prompts in errors."""
+    places = places or [f"prompt {number + 1}" for number in range(len(prompts))]
     tokens = [model.tokens(prompt, chat, place) for prompt, place in zip(prompts, places, strict=True)]
     by_limit: dict[int, dict[int, list[int]]] = {}
     for at, (own, place) in enumerate(zip(tokens, places, strict=True)):

@@ -223,9 +223,8 @@ def _attend_block(
             store(vectors, row * group * size + at, load(queries, row * queries.shape[1] + first + at) * scale)
         for head in range(group if reach else 0):
             for j in range(views[row, 1]):
-                scores[row, head, j] = bias[
-                    shared_head * group + head, min(max(j - views[row, 2], -reach), reach) + reach
-                ]
+                distance = min(max(j - views[row, 2], -reach), reach)
+                scores[row, head, j] = bias[shared_head * group + head, distance + reach]
     _sweep(memory, KEYS, slots, views, longest, vectors, scores)
     for row in range(rows):
         for head in range(group):
