@@ -8,9 +8,9 @@ No two prompts begin alike. The last line gives the time that reading the weight
 """
 
 import argparse
+import logging
 import time
 from functools import partial
-from os.path import commonprefix
 
 import llama_cpp
 import numpy as np
@@ -19,6 +19,7 @@ from llama_cpp import _internals
 
 from beamwright.generator.prompts import completions, request
 from beamwright.models.pretrained.model import LanguageModel
+from beamwright.models.pretrained.slots import common_length
 from beamwright.records import corpus_rows
 
 TOKENS_IN, TOKENS_OUT, RUNS = 64, 32, 3
@@ -78,6 +79,7 @@ def main():
     parser.add_argument("--alone", type=int, default=8)
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     arguments = parser.parse_args()
+    logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
     clock = time.process_time if arguments.cpu_time else time.perf_counter
 
     def timed(run):
@@ -97,10 +99,12 @@ def main():
         # Taking turns, the systems meet the same load on the machine.
         rounds = [[timed(partial(generate, inputs)) for generate in systems.values()] for _ in range(RUNS)]
         for system, (seconds, texts) in zip(systems, map(min, zip(*rounds, strict=True)), strict=True):
-            agreeing = [len(commonprefix([text, other])) for text, other in zip(texts, exact, strict=False)]
+            agreeing = [
+                common_length(np.array(text), np.array(other)) for text, other in zip(texts, exact, strict=False)
+            ]
             print(
                 f"{name} | {system} | {len(inputs) * TOKENS_OUT / seconds:.0f} tokens/s | "
-                f"{agreeing.count(TOKENS_OUT)} of {len(inputs)} texts as in fp32, {np.mean(agreeing):.1f} tokens on average",
+                f"{agreeing.count(TOKENS_OUT)} of {len(inputs)} texts as in fp32, {np.mean(agreeing):.1f} tokens alike",
                 flush=True,
             )
 

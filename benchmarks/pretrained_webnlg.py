@@ -12,15 +12,17 @@ import random
 import time
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 from anyascii import anyascii
 
-from beamwright import Generator
-from beamwright.checking.values import Coverage, words
+from beamwright import Generator, train
+from beamwright.checking.values import Coverage
 from beamwright.metrics.webnlg import evaluate_webnlg, seen_entries
 from beamwright.records import corpus_rows
+from beamwright.text.mentions import phrase
 from beamwright.text.schema import entity_text
 
 SEARCHES = {
@@ -35,10 +37,14 @@ SEARCHES = {
 }
 
 
+def words(text):
+    return {word for word in phrase(anyascii(text)) if any(map(str.isalnum, word))}
+
+
 def absent(record, text):
     """[entities with no word of their own in the text, entities]"""
     names = {name for fact in record.facts for name in (fact.subject, fact.value)}
-    parts, said = {name: set(words(anyascii(entity_text(name)))) for name in names}, words(anyascii(text))
+    parts, said = {name: words(entity_text(name)) for name in names}, words(text)
     own = [parts[name].difference(*(parts[other] for other in names - {name})) or parts[name] for name in names]
     return sum(entity.isdisjoint(said) for entity in own), len(names)
 
@@ -54,7 +60,7 @@ def flaws(generator, rows, texts):
 def report(generator, rows, name, options):
     start = time.process_time()
     with patch.object(generator.voice, "forced", return_value=()) if name == "unforced" else nullcontext():
-        results = generator.generate(rows, **options)
+        results = generator.generate(rows, checker="values", **options)
     seconds, texts = time.process_time() - start, [result.text for result in results]
     scores = evaluate_webnlg(texts, [row.references for row in rows], seen_entries(rows))
     bleu = ", ".join(f"{key} {value:.2f}" for key, value in scores.items())
@@ -71,9 +77,14 @@ def main():
     parser.add_argument("--split", default="test")
     parser.add_argument("--inputs", type=int, help="score a random sample of this size")
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=["beam-5", "steered", "default"])
+    parser.add_argument("--train", type=int, metavar="N", help="first make MODEL: t5-small, one pass over N texts")
     parser.add_argument("--precision", default="fp32")
     parser.add_argument("--texts", type=Path, help="a folder to keep the texts in")
     arguments = parser.parse_args()
+    if arguments.train:
+        entries = random.Random(0).sample(list(corpus_rows("webnlg", "train")), arguments.train)
+        entries = [replace(row, references=row.references[:1]) for row in entries]
+        train(entries, arguments.model, valid=entries[:16], base="google-t5/t5-small", epochs=1, verbose=True)
     generator = Generator.load(arguments.model, precision=arguments.precision)
     rows = list(corpus_rows("webnlg", arguments.split))
     rows = random.Random(0).sample(rows, arguments.inputs) if arguments.inputs else rows

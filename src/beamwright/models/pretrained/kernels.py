@@ -35,6 +35,7 @@ STORE, ADD, MULTIPLY, RELU, SILU, GELU, GELU_TANH = range(7)  # What `multiply` 
 TILE = 6  # rows whose sums stay in registers
 ROW_BLOCK = 64 * TILE  # rows whose inputs stay in the cache
 QUERY_BLOCK = 48  # queries whose vectors and scores stay in the cache
+STREAM_AHEAD = 2048  # words of four bytes
 KEYS, VALUES = range(2)
 
 
@@ -88,7 +89,11 @@ def _multiply_tile(
     s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
     for k in range(0, inputs, group):
         at = start + k * LANES
-        prefetch(weights, ahead + k * LANES)
+        if rows > TILE:
+            prefetch(weights, ahead + k * LANES)
+        else:  # A lone tile waits for memory, so it asks early for all that it will read.
+            for line in range(0, LANES * group, 16 * group):
+                prefetch(weights, at + line + STREAM_AHEAD * group)
         s0, s1 = dot(s0, x, first + k, weights, at), dot(s1, x, x1 + k, weights, at)
         s2, s3 = dot(s2, x, x2 + k, weights, at), dot(s3, x, x3 + k, weights, at)
         s4, s5 = dot(s4, x, x4 + k, weights, at), dot(s5, x, x5 + k, weights, at)
