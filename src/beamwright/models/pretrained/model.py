@@ -234,7 +234,9 @@ class LanguageModel:
     def spell(self, text: str) -> list[int]:
         """The tokens that write a piece of text. Some tokenizers drop or double a space at the very start."""
         before = "a" if text.startswith(" ") else ""
-        pieces = self.tokenizer([before, before + text], add_special_tokens=False, split_special_tokens=True).input_ids
+        side = "text_target" if hasattr(self.tokenizer, "spm_target") else "text"  # Marian cuts each language its way.
+        given = {side: [before, before + text], "add_special_tokens": False, "split_special_tokens": True}
+        pieces = self.tokenizer(**given).input_ids
         return pieces[1][len(pieces[0]) :]
 
     def _processing(self, rules: Rules, tokens: Sequence[Tokens], prefixes: Sequence[Tokens]) -> Processing | None:

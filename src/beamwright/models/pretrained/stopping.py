@@ -15,8 +15,9 @@ class Stopping:
         self._tokenizer, self.end_tokens, self.stops = tokenizer, end_tokens, stops
         self._reach = max((len(stop.encode()) for stop in stops), default=0) + 1  # tokens that a stop string can span
         self._may_stop = cache(self._holds_last_character)
-        specials = [(token, added) for token, added in tokenizer.added_tokens_decoder.items() if added.special]
-        self._hidden = {token for token, added in specials if not any(added.content in stop for stop in stops)}
+        specials = {token: added.content for token, added in tokenizer.added_tokens_decoder.items() if added.special}
+        specials |= zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True)
+        self._hidden = {token for token, piece in specials.items() if not any(piece in stop for stop in stops)}
 
     def ends(self, slots: Slots, rows: Ints, tokens: Ints) -> Flags:
         """Which of `tokens` [rows, width] would end their row's text. A stop string in the prompt does not count."""
