@@ -16,7 +16,7 @@ from beamwright.limits import MAX_PHRASES
 from beamwright.models.pretrained.finetuning import record_tokens
 from beamwright.models.pretrained.linearise import Speller, as_respelled, linearise, restore
 from beamwright.models.pretrained.model import LanguageModel
-from beamwright.records import Record
+from beamwright.records import Fact, Record
 from beamwright.search import Plan, Policy, Problem
 from beamwright.text.mentions import find
 from beamwright.text.schema import FLAGS, NON_VALUES, Frame, Schema, entity_text, value_key
@@ -101,9 +101,11 @@ class PretrainedVoice(Voice):
             spell=lambda source, text: self.model.spell(as_respelled(text, originals[source])),
         )
 
-    def forced(self, frame: Frame, text: str) -> Sequence[str]:
+    def forced(self, frame: Frame, text: str, missing: Sequence[Fact]) -> Sequence[str]:
         """The absent values, and those that the text has word for word, so that none makes way for another."""
         absent = Coverage(frame, self.description.optional_words).absent(text)
+        # A value that texts may put in their own words is absent only if the checker says so.
+        absent |= {fact.value for fact in missing if fact.subject not in absent and not find(text, fact.value)}
         facts = frame.record.facts
         wordings = {fact.value: fact.value for fact in facts if value_key(fact.value) not in (*FLAGS, *NON_VALUES)}
         wordings |= {name: entity_text(name) for fact in facts if fact.subject for name in (fact.subject, fact.value)}

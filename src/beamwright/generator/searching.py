@@ -99,8 +99,8 @@ class Searcher:
         self, frames: Sequence[Frame], best: Sequence[Candidate], options: Options
     ) -> Iterator[tuple[int, list[Candidate]]]:
         """New texts for the frames whose best text leaves out a value, if the model can be made to write it."""
-        lacking = (at for at, one in enumerate(best) if one.verdict.having("missing"))
-        required = {at: values for at in lacking if (values := self.voice.forced(frames[at], best[at].text))}
+        lacking = {at: (one.text, facts) for at, one in enumerate(best) if (facts := one.verdict.having("missing"))}
+        required = {at: values for at in lacking if (values := self.voice.forced(frames[at], *lacking[at]))}
         forcing = options.model_copy(update={"search": "beam", "consensus": 0})
         for batch in self.batches(required, options):
             own, phrases = [frames[at] for at in batch], [Phrases(required[at]) for at in batch]

@@ -87,8 +87,8 @@ class Voice(ABC):
         """False if no text of this model can state the whole frame."""
         return True
 
-    def forced(self, frame: Frame, text: str) -> Sequence[str]:
-        """If the text leaves out values that this model can be made to write: the phrases to require of a new one."""
+    def forced(self, frame: Frame, text: str, missing: Sequence[Fact]) -> Sequence[str]:
+        """If the model can be made to write values that the text misses: the phrases to require of a new text."""
         return ()
 
     def garbled(self, tokens: Sequence[list[int]]) -> list[bool]:
