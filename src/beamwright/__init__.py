@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from beamwright.drafting.drafter import draft as draft
     from beamwright.errors import InputError as InputError
     from beamwright.generator.checks import check as check
     from beamwright.generator.generator import Generator as Generator
@@ -24,6 +25,7 @@ _HOMES = {
     "Result": "generator.result",
     "check": "generator.checks",
     "custom_generate": "generator.inside_generate",
+    "draft": "drafting.drafter",
     "explain": "report.page",
     "steer": "generator.prompts",
     "train": "training.trainer",

@@ -10,6 +10,7 @@ import typer
 
 from beamwright.cli.check import check
 from beamwright.cli.compare import compare, tally
+from beamwright.cli.draft import draft
 from beamwright.cli.evaluate import evaluate
 from beamwright.cli.explain import explain
 from beamwright.cli.generate import generate
@@ -29,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command(cls=WithRay)(generate)
+app.command()(draft)
 app.command()(train)
 app.command()(check)
 app.command()(explain)
