@@ -61,7 +61,7 @@ def test_an_input_is_never_overwritten(command, table):
 def test_strict(command):
     assert command("generate", "name[Aromi], eatType[pub], area[riverside]", "--strict")[0] == 0
     status, out, err = command("generate", "name[Aromi], eatType[pub], familyFriendly[maybe]", "--strict")
-    assert status == 1 and "Near: none." in out and "plainly" in err
+    assert status == 1 and out.startswith("Aromi is a pub") and "1 of 1 texts" in err
 
 
 def test_an_interrupted_job_resumes(command, table, tmp_path, monkeypatch):

@@ -1,0 +1,325 @@
+"""Invented tables for truth.py. Each makes rows and true texts, and knows what every phrase of its texts claims.
+
+`claims` maps a pattern to a test of the row and the pattern's groups. `shown` has a pattern, or a function of the row,
+for each column that is not simply written out.
+"""
+
+import datetime
+import re
+
+
+def made_up(generator, syllables="bar cor dal fen gar hol kel lun mar nor pel ral sil tor ven wil"):
+    return "".join(generator.sample(syllables.split(), 3)).capitalize()
+
+
+def number(text):
+    return float(text.replace(",", ""))
+
+
+def listed(items, word="and"):
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def a(noun):
+    return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
+
+
+class Table:
+    shown = {}  # noqa: RUF012
+    by_header = ()  # columns whose own texts never start 'The <column> is'
+    invention = "It has won several awards."
+
+    @property
+    def name(self):
+        return type(self).__name__.lower()
+
+    def says(self, column, row, text):
+        shown = self.shown.get(column, lambda row: re.escape(str(row[column])))
+        return re.search(shown if isinstance(shown, str) else shown(row), text, re.IGNORECASE)
+
+
+class Stocks(Table):
+    """Two numbers compared, thousands separators, and a private column that follows the comparison."""
+
+    spoken = by_header = ("company", "open", "close", "volume")
+    shown = {  # noqa: RUF012
+        "open": lambda row: f"{row['open']:.2f}",
+        "close": lambda row: f"{row['close']:.2f}",
+        "volume": lambda row: f"{row['volume']:,}",
+    }
+    claims = {  # noqa: RUF012
+        r"rose|climbed|\bup\b": lambda row: row["close"] > row["open"],
+        r"fell|slipped|\bdown\b": lambda row: row["close"] < row["open"],
+        r"unchanged|flat": lambda row: row["close"] == row["open"],
+        r"(?:from|opened at) \$([\d.]+\d)": lambda row, price: number(price) == row["open"],
+        r"(?:to|closed at|closing at) \$([\d.]+\d)": lambda row, price: number(price) == row["close"],
+        r"([\d,]+) shares|volume was ([\d,]+\d)": lambda row, *said: number(said[0] or said[1]) == row["volume"],
+        r"\b(buy|sell|hold)\b|[Ss]ignal": lambda row, _: False,
+    }
+
+    def row(self, generator):
+        start = generator.randint(500, 20000) / 100
+        end = start if generator.random() < 0.12 else round(start * generator.uniform(0.9, 1.1), 2)
+        signal = "buy" if end > start else "sell" if end < start else "hold"
+        volume = generator.randint(1000, 900_000)
+        return {"company": made_up(generator), "open": start, "close": end, "volume": volume, "signal": signal}
+
+    def text(self, row, generator):
+        name, start, end = row["company"], f"${row['open']:.2f}", f"${row['close']:.2f}"
+        if row["close"] == row["open"]:
+            first = f"{name} opened at {start} and closed at {end}, unchanged."
+        else:
+            verb, way = (["rose", "climbed"], "up") if row["close"] > row["open"] else (["fell", "slipped"], "down")
+            first = generator.choice(
+                [f"{name} {generator.choice(verb)} from {start} to {end}.", f"{name} closed at {end}, {way} from {start}."]
+            )
+        volume = f"{row['volume']:,}"
+        return f"{first} {generator.choice([f'{volume} shares changed hands.', f'Trading volume was {volume}.'])}"
+
+
+class Hotels(Table):
+    """Yes and no, a number said only by bands, a list with articles, and plurals."""
+
+    spoken = ("name", "town", "rooms", "score", "pets", "facilities")
+    by_header = ("town", "rooms", "facilities")
+    facilities = ("pool", "gym", "sauna", "orangery", "bar", "indoor court", "library")
+    shown = {  # noqa: RUF012
+        "score": "love|excellent|decent|mixed",
+        "pets": "pets|dog",
+        "facilities": lambda row: "".join(f"(?=.*{one})" for one in row["facilities"]),
+    }
+    claims = {  # noqa: RUF012
+        r"love it|excellent": lambda row: row["score"] >= 8,
+        r"decent": lambda row: 5 <= row["score"] < 8,
+        r"mixed": lambda row: row["score"] < 5,
+        r"[Pp]ets are welcome|bring your dog": lambda row: row["pets"],
+        r"not allowed|[Nn]o pets": lambda row: not row["pets"],
+        r"(\d+) room(s?)": lambda row, count, plural: int(count) == row["rooms"] and bool(plural) == (count != "1"),
+        rf"\b(an?) ({'|'.join(facilities)})": lambda row, article, one: one in row["facilities"] and a(one).split()[0] == article,
+        r"\bin ([A-Z]\w+)": lambda row, town: town == row["town"],
+    }
+
+    def row(self, generator):
+        return {
+            "name": f"{made_up(generator)} Lodge",
+            "town": made_up(generator),
+            "rooms": generator.choice([1, *range(1, 12)]),
+            "score": generator.randint(2, 10),
+            "pets": generator.random() < 0.5,
+            "facilities": generator.sample(self.facilities, generator.randint(1, 4)),
+        }
+
+    def text(self, row, generator):
+        rooms = f"{row['rooms']} room{'s' * (row['rooms'] != 1)}"
+        score = ["Guests love it.", "Reviews are excellent."] if row["score"] >= 8 else ["Reviews are decent."]
+        pets = ["Pets are welcome.", "You can bring your dog."] if row["pets"] else ["Pets are not allowed.", "No pets."]
+        choices = (
+            [f"{row['name']} in {row['town']} has {rooms}.", f"{row['name']} is a hotel in {row['town']} with {rooms}."],
+            [f"It {verb} {listed([*map(a, row['facilities'])])}." for verb in ("offers", "has")],
+            score if row["score"] >= 5 else ["Reviews are mixed."],
+            pets,
+        )
+        return " ".join(map(generator.choice, choices))
+
+
+class Parcels(Table):
+    """Small numbers of one unit, which are often equal, in long sentences."""
+
+    spoken = by_header = ("code", "length", "width", "height", "weight", "fragile")
+    shown = {"fragile": lambda row: "fragile|with care" if row["fragile"] == "Y" else ""}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        r"(\d+) cm long": lambda row, size: int(size) == row["length"],
+        r"(\d+) cm wide": lambda row, size: int(size) == row["width"],
+        r"(\d+) cm high": lambda row, size: int(size) == row["height"],
+        r"(length|width|height|weight) (?:of|is) (\d+)": lambda row, column, size: int(size) == row[column],
+        r"(\d+) kg": lambda row, weight: int(weight) == row["weight"],
+        r"fragile|with care": lambda row: row["fragile"] == "Y",
+    }
+
+    def row(self, generator):
+        sizes = {column: generator.randint(5, 25) for column in ("length", "width", "height", "weight")}
+        return {"code": f"PX{generator.randint(1000, 9999)}", **sizes, "fragile": generator.choice("YNN")}
+
+    def text(self, row, generator):
+        code, length, width, height, weight, fragile = row.values()
+        sizes = generator.choice(
+            [
+                f"Parcel {code} is {length} cm long, {width} cm wide and {height} cm high. It weighs {weight} kg.",
+                f"Parcel {code} has a length of {length} cm, a width of {width} cm and a height of {height} cm, and weighs {weight} kg.",
+                f"Parcel {code} weighs {weight} kg. It is {height} cm high, {length} cm long and {width} cm wide.",
+            ]
+        )
+        return sizes + (generator.choice([" It is fragile.", " Handle it with care."]) if fragile == "Y" else "")
+
+
+class Wohnungen(Table):
+    """German: a decimal comma, dates, and ja and nein."""
+
+    spoken = ("objekt", "stadt", "fläche", "miete", "balkon", "frei_ab")
+    months = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember".split()  # noqa: RUF012, SIM905
+    invention = "Die Küche ist neu."
+    shown = {  # noqa: RUF012
+        "fläche": lambda row: str(row["fläche"]).replace(".", ","),
+        "miete": lambda row: f"{row['miete']:,}".replace(",", r"\."),
+        "balkon": "Balkon",
+        "frei_ab": lambda row: Wohnungen.day(row),
+    }
+    claims = {  # noqa: RUF012
+        r"([\d,]+) m²": lambda row, area: float(area.replace(",", ".")) == row["fläche"],
+        r"([\d.]+) €": lambda row, rent: int(rent.replace(".", "")) == row["miete"],
+        r"\beinen Balkon|Ein Balkon gehört": lambda row: row["balkon"] == "ja",
+        r"keinen Balkon": lambda row: row["balkon"] == "nein",
+        r"\bin ([A-Z]\w+)": lambda row, town: town == row["stadt"],
+        r"\d+\. \w+ 20\d\d": lambda row: "frei_ab" in row,
+    }
+
+    @classmethod
+    def day(cls, row):
+        day = datetime.date.fromisoformat(row["frei_ab"])
+        return f"{day.day}. {cls.months[day.month - 1]} {day.year}"
+
+    def row(self, generator):
+        return {
+            "objekt": f"{made_up(generator)}hof",
+            "stadt": generator.choice(["Köln", "Bonn", "Ulm", "Jena", "Trier", "Essen", made_up(generator)]),
+            "fläche": generator.randint(25, 140) + generator.randint(1, 9) / 10,
+            "miete": generator.randint(40, 240) * 10,
+            "balkon": generator.choice(["ja", "nein"]),
+            "frei_ab": str(datetime.date(2026, 1, 1) + datetime.timedelta(generator.randint(0, 700))),
+        }
+
+    def text(self, row, generator):
+        area, rent = self.shown["fläche"](row), f"{row['miete']:,}".replace(",", ".")
+        choices = (
+            [
+                f"Die Wohnung {row['objekt']} liegt in {row['stadt']} und hat {area} m².",
+                f"Die Wohnung {row['objekt']} in {row['stadt']} bietet {area} m².",
+            ],
+            [f"Die Miete beträgt {rent} €.", f"Sie kostet {rent} € im Monat."],
+            ["Sie hat einen Balkon.", "Ein Balkon gehört dazu."] if row["balkon"] == "ja" else ["Sie hat keinen Balkon."],
+            [f"Sie ist ab dem {self.day(row)} frei."],
+        )
+        return " ".join(map(generator.choice, choices))
+
+
+class Partidos(Table):
+    """Spanish: the winner comes first, and some matches are drawn."""
+
+    spoken = ("local", "visitante", "estadio", "público")
+    invention = "Hubo dos expulsados."
+    shown = {"público": lambda row: f"{row['público']:,}".replace(",", r"\.")}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        r"(\w+) (?:venció|ganó)": lambda row, team: Partidos.lead(row, team) > 0,
+        r"(?:venció|ganó) al? ([A-Z]\w+)": lambda row, team: Partidos.lead(row, team) < 0,
+        r"empataron": lambda row: row["goles_local"] == row["goles_visitante"],
+        r"(\d)-(\d)": lambda row, *goals: sorted(map(int, goals)) == sorted([row["goles_local"], row["goles_visitante"]]),
+        r"estadio (\w+)": lambda row, name: name == row["estadio"],
+    }
+
+    @staticmethod
+    def lead(row, team):
+        sign = 1 if team == row.get("local") else -1 if team == row.get("visitante") else 0
+        return sign * (row["goles_local"] - row["goles_visitante"])
+
+    def row(self, generator):
+        teams = {column: made_up(generator) for column in ("local", "visitante")}
+        goals = {column: generator.randint(0, 4) for column in ("goles_local", "goles_visitante")}
+        return {**teams, **goals, "estadio": made_up(generator), "público": generator.randint(2000, 60000)}
+
+    def text(self, row, generator):
+        (top, first), (low, second) = sorted(
+            [(row["goles_local"], row["local"]), (row["goles_visitante"], row["visitante"])], key=lambda one: -one[0]
+        )
+        verb = generator.choice(["venció", "ganó"])
+        result = f"{first} {verb} a {second} por {top}-{low}" if top > low else f"{first} y {second} empataron {top}-{low}"
+        crowd = f"{row['público']:,}".replace(",", ".")
+        return f"{result} en el estadio {row['estadio']}. Asistieron {crowd} personas."
+
+
+class Mise(Table):
+    """Japanese: no spaces, and a column that is paraphrased."""
+
+    spoken = ("店名", "駅", "席数", "予算", "喫煙")
+    invention = "人気のお店です。"
+    stations = ("渋谷", "新宿", "上野", "品川", "池袋", "目黒", "中野")
+    shown = {"予算": lambda row: f"{row['予算']:,}", "喫煙": "禁煙|喫煙|たばこ"}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        f"({'|'.join(stations)})": lambda row, station: station == row["駅"],
+        r"(\d+)席": lambda row, seats: int(seats) == row["席数"],
+        r"([\d,]+)円": lambda row, price: number(price) == row["予算"],
+        r"禁煙|吸えません": lambda row: row["喫煙"] == "不可",
+        r"喫煙できます": lambda row: row["喫煙"] == "可",
+    }
+
+    def row(self, generator):
+        name = "".join(generator.sample("山川花月竹松梅風雪鳥海星", 3)) + generator.choice("亭屋庵")
+        seats, price = generator.randint(8, 90), generator.randint(8, 90) * 100
+        smoking = generator.choice(["可", "不可"])
+        return {"店名": name, "駅": generator.choice(self.stations), "席数": seats, "予算": price, "喫煙": smoking}
+
+    def text(self, row, generator):
+        name, station, seats, price, smoking = row.values()
+        choices = (
+            [f"{name}は{station}駅の近くにあります。", f"{name}は{station}駅から歩けるお店です。"],
+            [f"{seats}席あり、予算は{price:,}円です。", f"席数は{seats}席です。予算は{price:,}円ほどです。"],
+            ["店内で喫煙できます。"] if smoking == "可" else ["全席禁煙です。", "たばこは吸えません。"],
+        )
+        return "".join(map(generator.choice, choices))
+
+
+class Furniture(Table):
+    """A catalogue, whose texts say much that no column holds."""
+
+    spoken = by_header = ("colour", "material", "item")
+    items = ("chair", "table", "armchair", "desk", "bench", "ottoman", "shelf", "stool", "wardrobe", "bed", "sofa", "cabinet", "dresser")  # fmt: skip
+    colours = ("black", "white", "grey", "ivory", "green", "blue", "red", "brown", "olive", "pink", "teal", "beige", "gold")  # fmt: skip
+    extras = ("folding", "antique", "hand-carved", "compact", "stackable", "rustic", "slim", "padded")
+    parts = ("drawers", "castors", "brass feet", "cushions", "hinges", "glass doors", "curved legs", "cable holes")
+    cares = ("wipe with a dry cloth", "assembly required", "keep out of sunlight", "ships in two boxes")
+    claims = {  # noqa: RUF012
+        "(?i)" + "|".join(extras + parts + cares): lambda row: False,
+        rf"(?i)\b({'|'.join(colours)})\b": lambda row, colour: colour.lower() == row["colour"],
+        rf"(?i)\b({'|'.join(items)})\b": lambda row, item: item.lower() == row["item"],
+        r"(?i)\b(oak|pine|steel|rattan)\b": lambda row, material: material.lower() == row["material"],
+    }
+
+    def row(self, generator):
+        material = generator.choice(["oak", "pine", "steel", "rattan"])
+        return {"colour": generator.choice(self.colours), "material": material, "item": generator.choice(self.items)}
+
+    def text(self, row, generator):
+        usual = self.items.index(row["item"])  # An item's extras go with it, but are not true of every one.
+        extra = generator.choice(["", f"{self.extras[usual % 8]} ", f"{generator.choice(self.extras)} "])
+        parts = {self.parts[usual % 8], *generator.sample(self.parts, generator.randint(0, 2))}
+        parts = [f"{generator.choice(['two', 'four', 'solid', 'removable'])} {part}" for part in sorted(parts)]
+        care = f", {generator.choice(self.cares)}" * (generator.random() < 0.5)
+        return f"{row['colour'].capitalize()} {extra}{row['material']} {row['item']}, has {listed(parts)}{care}."
+
+
+class Dirot(Table):
+    """Hebrew: prefixes are joined to values."""
+
+    spoken = ("שם", "עיר", "חדרים", "חניה")
+    invention = "הנוף נהדר."
+    towns = ("חיפה", "אילת", "תל אביב", "נתניה", "אשדוד", "טבריה", "רמת גן", "עכו")
+    shown = {"חניה": "חניה"}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        f"({'|'.join(towns)})": lambda row, town: town == row["עיר"],
+        r"(\d+) חדרים": lambda row, rooms: int(rooms) == row["חדרים"],
+        r"יש חניה": lambda row: row["חניה"] == "כן",
+        r"אין חניה": lambda row: row["חניה"] == "לא",
+    }
+
+    def row(self, generator):
+        name, rooms = made_up(generator, "גל דן רום טל נור שיר בר זיו"), generator.randint(10, 200)
+        return {"שם": name, "עיר": generator.choice(self.towns), "חדרים": rooms, "חניה": generator.choice(["כן", "לא"])}
+
+    def text(self, row, generator):
+        name, town, rooms, parking = row.values()
+        first = generator.choice(
+            [f"מלון {name} נמצא ב{town}. יש בו {rooms} חדרים.", f"מלון {name} ב{town} מציע {rooms} חדרים."]
+        )
+        return f"{first} {'יש' if parking == 'כן' else 'אין'} חניה במקום."
+
+
+TABLES = {table.name: table for table in (kind() for kind in Table.__subclasses__())}
