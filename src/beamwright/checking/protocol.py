@@ -9,6 +9,7 @@ import numpy as np
 from beamwright.checking.verdict import Verdict
 from beamwright.records import Record
 from beamwright.search import Floats, Pools, Ranker, judging_once
+from beamwright.text.conditions import Condition
 from beamwright.text.schema import Frame
 from beamwright.text.tokens import Vocabulary
 
@@ -41,6 +42,13 @@ class StoredChecker(Checker, Protocol):
     kind: str
 
     def save(self, folder: Path) -> None: ...
+
+
+@runtime_checkable
+class ExplainingChecker(Checker, Protocol):
+    """A checker that knows under which conditions wording is true, so that it can go into a phrasebook."""
+
+    def conditions(self, template: Sequence[str]) -> set[Condition]: ...
 
 
 def score(verdict: Verdict) -> float:

@@ -14,6 +14,7 @@ from beamwright.cli.draft import draft
 from beamwright.cli.evaluate import evaluate
 from beamwright.cli.explain import explain
 from beamwright.cli.generate import generate
+from beamwright.cli.phrases import phrases
 from beamwright.cli.ray_option import WithRay
 from beamwright.cli.reproduce import reproduce
 from beamwright.cli.serve import serve
@@ -32,6 +33,7 @@ app = typer.Typer(
 app.command(cls=WithRay)(generate)
 app.command()(draft)
 app.command()(train)
+app.command()(phrases)
 app.command()(check)
 app.command()(explain)
 app.command()(serve)

@@ -22,9 +22,9 @@ from beamwright.errors import InputError
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(help=OUTPUTS_HELP)],
-    b: Annotated[Path, typer.Argument(help="The other system's outputs.")],
-    refs: References,
+    a: Annotated[Path, typer.Argument(metavar="OLD", help=OUTPUTS_HELP)],
+    b: Annotated[Path, typer.Argument(metavar="NEW", help="The other outputs.")],
+    refs: References = [],  # noqa: B006 (never changed)
     metrics: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME,...", help="Of bleu (the default), nist, rouge_l, cider, chrf, ter."),
@@ -41,7 +41,11 @@ def compare(
     items: Annotated[int | None, typer.Option(min=1, help="Records on the sheet.  [default: 100]")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Test whether two systems' scores differ by more than chance."""
+    """List what changed between two outputs or, with --refs, test whether their scores differ by more than chance."""
+    if not refs:
+        if metrics or text_column or refs_sheet or sheet or items or protocol is not Protocol.E2E:
+            raise InputError("scores and sheets need references: name them with --refs")
+        return _list_changes(a, b, encoding, as_json)
     from beamwright.metrics import significance, webnlg
     from beamwright.metrics.inputs import read_paired
     from beamwright.metrics.sheet import write_sheet
@@ -68,6 +72,13 @@ def compare(
     for name, result in results.items():
         scores = "".join(f"{formatted(name, score):>9}" for score in (result.a, result.b, result.b - result.a))
         print(f"{name:<8}{scores}{result.p_value:>9.4f}")
+
+
+def _list_changes(old: Path, new: Path, encoding: str | None, as_json: bool) -> None:
+    from beamwright.report.changes import compare_outputs
+
+    changes = compare_outputs(old, new, encoding)
+    print(json.dumps(changes.as_json(), ensure_ascii=False) if as_json else "\n".join(changes.lines()))
 
 
 def tally(

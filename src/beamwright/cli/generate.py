@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,7 +24,9 @@ from beamwright.cli.ray_option import Ray, placed
 from beamwright.errors import InputError
 
 if TYPE_CHECKING:
+    from beamwright.generator.filling import Filler
     from beamwright.generator.jobs import Job
+    from beamwright.records.blocks import Block
 
 _ESCAPES = str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t"} | dict.fromkeys("\v\f\x1c\x1d\x1e\x85\u2028\u2029", r"\n")
@@ -60,7 +63,7 @@ def generate(
     options: dict[str, Any],
 ) -> None:
     """Write a text for each record."""
-    from beamwright.cli.inputs import argument_rows, check_output
+    from beamwright.cli.inputs import argument_blocks, check_output
     from beamwright.files import reserved
 
     if (require or stop) and not prompts:
@@ -69,6 +72,7 @@ def generate(
         raise InputError("--ignore, --text-column, --sheet, --encoding and --ray go with records, not with --prompts")
     check_output(output, inputs or (), [".txt"])
     with reserved(output):
+        from beamwright.generator.filling import SAMPLE_BLOCKS, Filler
         from beamwright.generator.generator import Generator
         from beamwright.generator.jobs import accepted
 
@@ -85,15 +89,42 @@ def generate(
 
             return converse(generator, names(ignore), options)
         tally = Counter[str]()
-        rows = argument_rows(inputs or ["-"], text_column, generator.slots, sheet=sheet, encoding=encoding)
-        with (
-            accepted(generator, rows, names(ignore), options) as local,
-            placed(local, ray, model, device=device, precision=precision) as job,
-        ):
-            _write(job, output, tally)
-    _report(tally, job.size)
+        filler = Filler(generator, generator.options(**options), names(ignore), text_column)
+        blocks = argument_blocks(inputs or ["-"], text_column, generator.slots, sheet=sheet, encoding=encoding)
+        first = list(islice(blocks, SAMPLE_BLOCKS))
+        if filler.suits(first) and not ray:
+            _write_filled(filler, chain(first, blocks), output, tally)
+        else:
+            rows = (row for block in chain(first, blocks) for row in block.rows(text_column, filler.slots))
+            with (
+                accepted(generator, rows, names(ignore), options) as local,
+                placed(local, ray, model, device=device, precision=precision) as job,
+            ):
+                _write(job, output, tally)
+    _report(tally)
     if strict and (tally["plain"] or tally["unfaithful"]):
         raise typer.Exit(1)
+
+
+def _write_filled(filler: "Filler", blocks: Iterable["Block"], output: Path | None, tally: Counter[str]) -> None:
+    from beamwright.generator.filled_jobs import accepted_texts, write_filled
+    from beamwright.generator.jobs import delete_journals
+    from beamwright.progress import progress_bar
+
+    def filled() -> Iterator[tuple["Block", dict[str, list[Any]]]]:
+        with progress_bar("Generating", None) as advance:
+            for block in blocks:
+                added = filler.fill(block)
+                _count(tally, added["way"], added["fact_check"], added["faithful"])
+                advance(block.size)
+                yield block, added
+
+    if output is None or output.suffix.lower() == ".txt":
+        _write_all(output, ({"text": text} for text in accepted_texts(filled())), ())
+    else:
+        write_filled(output, filled())
+    if output:
+        delete_journals(output)
 
 
 def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
@@ -130,22 +161,31 @@ def _counted(results: Iterable[dict[str, Any]], size: int, tally: Counter[str], 
 
     with progress_bar("Generating", size, bar) as advance:
         for columns in results:
-            tally[columns["way"]] += 1
-            tally["cut"] += columns["fact_check"].startswith("cut")
-            tally["unfaithful"] += not columns["faithful"]
+            _count(tally, [columns["way"]], [columns["fact_check"]], [columns["faithful"]])
             advance(1)
             yield columns
 
 
-def _report(tally: Counter[str], size: int) -> None:
+def _count(tally: Counter[str], ways: list[str], checks: list[str], faithful: list[bool]) -> None:
+    tally["all"] += len(ways)
+    if ways.count("search") < len(ways):
+        tally.update(ways)
+    if not all(faithful):
+        tally["unfaithful"] += faithful.count(False)
+        tally["cut"] += sum(check.startswith("cut") for check in checks)
+        tally["long"] += sum(check.startswith("longer") for check in checks)
+
+
+def _report(tally: Counter[str]) -> None:
     from beamwright.progress import console
 
     notes = {
         "cut": "were cut at the length limit",
+        "long": "are longer than --max-chars allows",
         "unfaithful": "failed the fact check",
         "split": "were put together from parts of the record",
         "plain": "state facts plainly, because no sentence for them passed the fact check",
     }
     for kind, note in notes.items():
         if tally[kind]:
-            console.print(f"{tally[kind]:,} of {size:,} texts {note}")
+            console.print(f"{tally[kind]:,} of {tally['all']:,} texts {note}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from beamwright.errors import InputError
 from beamwright.records import CORPORA, WRITABLE, Row, as_row, load_rows, read_rows
+from beamwright.records.blocks import Block, as_blocks, read_blocks
 
 
 def argument_rows(
@@ -26,6 +27,20 @@ def argument_rows(
             raise InputError(f"{argument}: no such file")
         else:
             yield as_row(argument, f"record {number}")
+
+
+def argument_blocks(
+    arguments: Sequence[str],
+    text_column: str | None = None,
+    slots: frozenset[str] = frozenset(),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Block]:
+    """The same rows in blocks, which have columns if they are those of one file."""
+    if len(arguments) == 1 and (arguments[0] == "-" or os.path.isfile(arguments[0])):  # noqa: PTH113 (never raises)
+        return read_blocks(None if arguments[0] == "-" else Path(arguments[0]), slots, sheet=sheet, encoding=encoding)
+    return as_blocks(argument_rows(arguments, text_column, slots, sheet=sheet, encoding=encoding))
 
 
 def check_output(output: Path | None, arguments: Sequence[str], suffixes: Sequence[str] = ()) -> None:

@@ -51,6 +51,9 @@ _GENERATION: dict[str, tuple[Any, str | None, str]] = {
     "top_p": (float, "P", "Sample from the likeliest tokens that hold this much probability."),
     "seed": (int, "N", "Draw other samples."),
     "fallback": (bool, None, "If no text passes the fact check: search wider, split, then state facts plainly."),
+    "variety": (bool, None, "Vary the wording between rows. A row gets the same text each time."),
+    "avoid": (list[str], "PHRASE", "Never write this, except inside a copied value. May be repeated."),
+    "max_chars": (int, "N", "Use the shortest faithful wording where a text is longer, and mark it if none fits."),
     "checker": (str, "NAME", "Judge the texts with this checker, in place of the model's own."),
 }
 
@@ -71,7 +74,7 @@ def with_generation_options(command: Callable[..., None]) -> Callable[..., None]
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        options = {name: value for name in _GENERATION if (value := arguments.pop(name)) is not None}
+        options = {name: value for name in _GENERATION if (value := arguments.pop(name)) not in (None, [])}
         if "steps" in options:
             options["steps"] = numbers("--steps", options["steps"])
         command(**arguments, options=options)

@@ -14,16 +14,16 @@ from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
 from beamwright.generator import folder as folders
 from beamwright.generator.checks import texts_for, without
-from beamwright.generator.fallback import faithfully
+from beamwright.generator.editing import edited
+from beamwright.generator.filling import Filler
 from beamwright.generator.loading import open_model
 from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options, resolve
 from beamwright.generator.result import Candidate, Result
 from beamwright.generator.searching import CHECKED_AT_ONCE, Searcher, Watcher, chunks
 from beamwright.generator.voice import Voice
-from beamwright.metrics.slot_errors import SlotKeywords
-from beamwright.rankers.slots import warn_if_references_fail
 from beamwright.records import Row, as_rows
+from beamwright.records.blocks import as_blocks
 from beamwright.records.rows import row_columns
 from beamwright.search import Found
 from beamwright.text.schema import DEFAULT_ACT, Frame
@@ -103,12 +103,35 @@ class Generator:
         settings = self.options(**options)
         rows = as_rows(records, slots=self.slots, sheet=sheet, encoding=encoding)
         if settings.keywords:
+            from beamwright.metrics.slot_errors import SlotKeywords  # The metrics are slow to import.
+            from beamwright.rankers.slots import warn_if_references_fail
+
             first = list(islice(rows, 500))
             spoken = [replace(row, record=self.frame(row, ignore).record) for row in first]
             warn_if_references_fail(spoken, self.voice.schema, SlotKeywords.read(settings.keywords))
             rows = chain(first, rows)
         frames, memory = (self.frame(row, ignore) for row in rows), Memory()
         return (result for chunk in chunks(frames, CHUNK) for result in self.speak(chunk, settings, memory))
+
+    def columns(
+        self,
+        records: Any,
+        *,
+        ignore: Collection[str] = (),
+        sheet: str | None = None,
+        encoding: str | None = None,
+        **options: Any,
+    ) -> dict[str, list[Any]]:
+        """What `generate -o` adds to a table, as in `frame.assign(**generator.columns(frame))`.
+
+        For a large table it is many times faster than `generate`, which builds a verdict for each row.
+        """
+        filler = Filler(self, self.options(**options), ignore)
+        columns: dict[str, list[Any]] = {name: [] for name in filler.names}
+        for block in as_blocks(records, self.slots, sheet=sheet, encoding=encoding):
+            for name, cells in filler.fill(block).items():
+                columns[name] += cells
+        return columns
 
     def check(
         self,
@@ -151,10 +174,7 @@ class Generator:
         silent = [not frame.items and frame.act == DEFAULT_ACT for frame in frames]
         sayable = [frame.sayable() for frame, skip in zip(frames, silent, strict=True) if not skip]
         searcher = replace(self._searcher(options), memory=memory, watcher=watcher)
-        if options.fallback:
-            found = iter(faithfully(searcher, sayable, options, self.backup))
-        else:
-            found = (Result(tried.candidates) for tried in searcher.attempts(sayable, options))
+        found = iter(edited(searcher, sayable, options, self.backup))
         results = [Result((Candidate("", Verdict()),)) if skip else next(found) for skip in silent]
         return [result.lacking(frame.unknown) for result, frame in zip(results, frames, strict=True)]
 

@@ -57,9 +57,7 @@ class Job:
         """The journal of this job for `output`, which the caller has reserved. Those of other jobs are deleted."""
         target = followed(output)
         path = target.with_name(f".{target.name}.{self._digest.hexdigest()[:_DIGEST_CHARACTERS]}.partial")
-        for earlier in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * _DIGEST_CHARACTERS}.partial"):
-            if earlier != path:
-                earlier.unlink()
+        delete_journals(output, but=path)
         return Journal(path)
 
     def journalled_results(self, journal: "Journal") -> Iterator[dict[str, Any]]:
@@ -104,6 +102,13 @@ class Journal:
                 self.bytes += file.write(json.dumps([self.count, columns]).encode() + b"\n")
                 self.count += 1
                 yield columns
+
+
+def delete_journals(output: Path, but: Path | None = None) -> None:
+    target = followed(output)
+    for path in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * _DIGEST_CHARACTERS}.partial"):
+        if path != but:
+            path.unlink()
 
 
 @contextmanager

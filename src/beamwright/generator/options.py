@@ -4,13 +4,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from beamwright.errors import InputError
-from beamwright.limits import MAX_BEAM, MAX_TOKENS
+from beamwright.limits import MAX_BEAM, MAX_PHRASES, MAX_TOKENS, MAX_VALUE_CHARACTERS
 
 if TYPE_CHECKING:
     from beamwright.generator.voice import Voice
+
+
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_VALUE_CHARACTERS)]
+
+
+def _as_phrases(phrases: Any) -> Any:
+    return (phrases,) if isinstance(phrases, str) else phrases
 
 
 class Options(BaseModel):
@@ -40,6 +47,9 @@ class Options(BaseModel):
     top_p: float = Field(default=1.0, gt=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     fallback: bool = False
+    variety: bool = False
+    avoid: Annotated[tuple[_Phrase, ...], BeforeValidator(_as_phrases)] = Field(default=(), max_length=MAX_PHRASES)
+    max_chars: int | None = Field(default=None, ge=1)
     checker: Any = None  # a name or a Checker; None for the model's own
 
     @property
@@ -61,7 +71,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "best-first": _OVERGENERATING,
     "sample": _OVERGENERATING,
 }
-_ALWAYS = {"search", "effort", "max_tokens", "fallback", "checker"}
+_ALWAYS = {"search", "effort", "max_tokens", "fallback", "checker", "variety", "avoid", "max_chars"}
 _RANKING = {"beam", "n_best", "ranker", "keywords", "order", "penalty", "consensus", "seed"}
 _BEAMS = _RANKING | {"length_exponent", "margin"}
 _USED = {
@@ -119,7 +129,9 @@ def _without_effect(name: str, options: Options) -> str | None:
         return f"with the order '{options.order}'"
     if name == "keywords" and options.ranker != "slots":
         return "without the ranker 'slots'"
-    if name == "seed" and not options.samples and options.search != "sample":
+    if name == "variety" and value and (options.search, options.ranker, options.n_best) != ("steered", "facts", 1):
+        return "with another search or ranker, or with n_best"
+    if name == "seed" and not options.samples and not options.variety and options.search != "sample":
         return "without sampling or consensus"
     if name == "consensus" and value and not options.final:
         return "without a final choice"

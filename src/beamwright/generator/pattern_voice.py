@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,9 +10,10 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from beamwright.errors import InputError
+from beamwright.generator.style import Style, avoided_spans
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_FACTS
-from beamwright.models.patterns import FIRST_PATTERN, Choice, Composition, PatternDecoder
+from beamwright.models.patterns import FIRST_PATTERN, SENTENCE, Choice, Composition, PatternDecoder
 from beamwright.records import ASKED
 from beamwright.search import Plan, Problem, Ranker
 from beamwright.text.conditions import ACT, is_about
@@ -20,6 +22,8 @@ from beamwright.text.patterns import Pattern
 from beamwright.text.schema import Frame, Item, Schema, placeholder_for
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import to_tokens
+
+CHARACTER = 0.2  # what one costs, in place of a pattern's own cost, where the shortest text is wanted
 
 
 @dataclass
@@ -36,11 +40,13 @@ class PatternVoice(Voice):
     kind = identity = "patterns"
     max_tokens = MAX_FACTS + 2
     batch_rows, batch_records = 2_000_000, 256
-    exhaustive = True
+    exhaustive = writes_templates = True
+    style = Style()
     says_copied_values = False  # whether a pattern's own words can stand for a value that has a placeholder
 
     def __init__(self, spec: PatternSpec) -> None:
         self.spec, self.schema, self.surface, self.patterns = spec, spec.schema, spec.surface, spec.patterns
+        self.order = spec.order
         self._needs = [self.schema.bits(pattern.when) for pattern in self.patterns]
         self._places = {key: at for at, key in enumerate(dict.fromkeys([spec.schema.anchor, *spec.order]))}
 
@@ -57,7 +63,12 @@ class PatternVoice(Voice):
         return (0, 1, 2) if effort == "best" else (0,)
 
     def shape(self, frame: Frame) -> Hashable:
-        return frame.shape()
+        return frame.shape(), self.schema.states(frame.record)
+
+    def styled(self, style: Style) -> Self:
+        voice = copy(self)
+        voice.style = style
+        return voice
 
     @property
     def has_consensus(self) -> bool:
@@ -113,14 +124,25 @@ class PatternVoice(Voice):
         states = self.schema.states(frame.record)
         act = 0 if states or facts else 1 << len(items)  # An act with no facts is still to be said.
         choices = [
-            Choice(token, said | act, pattern.cost, pattern.opens)
+            Choice(token, said | act, self._cost(pattern), pattern.opens)
             for token, (pattern, needs) in enumerate(zip(self.patterns, self._needs, strict=True), FIRST_PATTERN)
             if not needs & ~frame.holding
             and (said := _said(pattern, bits, worded)) is not None
             and (said or any(condition.column == ACT for condition in pattern.when))
+            and not self._is_avoided(pattern, frame)
         ]
         at_once = not states and any(item.value != ASKED for item in items)
         return Composition(choices, facts | act, bits.get(placeholder_for(self.schema.anchor), 0), at_once)
+
+    def _cost(self, pattern: Pattern) -> float:
+        if not self.style.shortest:
+            return pattern.cost
+        characters = sum(map(len, pattern.template[::2])) + len(self.surface.space) * bool(pattern.text)
+        return CHARACTER * characters - SENTENCE
+
+    def _is_avoided(self, pattern: Pattern, frame: Frame) -> bool:
+        avoid = self.style.avoid
+        return bool(avoid and avoided_spans(self.schema.grammar.fill(pattern.template, frame.fillers), avoid, frame))
 
 
 def _said(pattern: Pattern, bits: dict[str, int], worded: dict[str, list[tuple[Item, int]]]) -> int | None:

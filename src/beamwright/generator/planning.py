@@ -8,10 +8,8 @@ from beamwright.checking.protocol import Checker, fact_ranker
 from beamwright.errors import InputError
 from beamwright.generator.options import Options
 from beamwright.generator.voice import Voice
-from beamwright.metrics.slot_errors import SlotKeywords
 from beamwright.rankers.consensus import SAMPLE_WIDTH, breaking_ties, sampled_consensus
 from beamwright.rankers.kinds import TRAINED
-from beamwright.rankers.slots import slot_error_ranker
 from beamwright.search import Judge, Plan, Policy, Ranker, Steering, text_ranker
 from beamwright.search.ranking import demote_below_mean, demote_quartile, penalise, total_order
 from beamwright.text.schema import Frame
@@ -30,6 +28,9 @@ def choose_ranker(
             facts, flaws = fact_ranker(checker, frames, voice.words), voice.flaws()
             return (lambda pools: facts(pools) - flaws(pools)) if flaws else facts
         case "slots" if options.keywords:
+            from beamwright.metrics.slot_errors import SlotKeywords  # The metrics are slow to import.
+            from beamwright.rankers.slots import slot_error_ranker
+
             return slot_error_ranker(SlotKeywords.read(options.keywords), voice.template)
         case "slots":
             raise InputError("the ranker 'slots' needs a keyword file, and a model that writes placeholders")

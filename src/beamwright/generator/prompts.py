@@ -128,7 +128,9 @@ def complete(
         raise InputError(
             "prompts take the ranker facts or none, and no --checker, --fallback, --greedy-first or --effort fast"
         )
-    asked = Request(options, unrepetitive(require) if options.ranker == "facts" else None, require)
+    if options.variety or options.max_chars:
+        raise InputError("--variety and --max-chars go with records, not with --prompts")
+    asked = Request(options, unrepetitive(require) if options.ranker == "facts" else None, require, options.avoid)
     return completions(model, model.rules(options.max_tokens, stop), asked, prompts, places)
 
 

@@ -49,6 +49,7 @@ class RecurrentSpec:
 
 class RecurrentVoice(Voice):
     kind = identity = "recurrent"
+    writes_templates = True
     words: Vocabulary
 
     def __init__(self, spec: RecurrentSpec) -> None:

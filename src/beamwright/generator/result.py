@@ -26,6 +26,7 @@ class Result:
 
     candidates: tuple[Candidate, ...]
     way: Way = "search"
+    unmet: str = ""  # how the text fails an editorial option
 
     @property
     def text(self) -> str:
@@ -41,7 +42,12 @@ class Result:
 
     @property
     def faithful(self) -> bool:
-        return self.verdict.faithful and not self.cut
+        return self.verdict.faithful and not self.cut and not self.unmet
+
+    @property
+    def fact_check(self) -> str:
+        flaws = ["cut at the length limit" * self.cut, self.unmet, str(self.verdict)]
+        return "; ".join(filter(None, flaws)).removesuffix("; ok")
 
     def lacking(self, unknown: tuple[Fact, ...]) -> "Result":
         """The result for the same record with more facts, which the model could not be asked to say."""
@@ -55,6 +61,5 @@ class Result:
 
     def columns(self) -> dict[str, Any]:
         """What an output table adds to a row."""
-        check = f"cut at the length limit; {self.verdict}".removesuffix("; ok") if self.cut else str(self.verdict)
         others = {"alternatives": [other.text for other in self.candidates[1:]]} if len(self.candidates) > 1 else {}
-        return {"text": self.text, "faithful": self.faithful, "fact_check": check, "way": self.way, **others}
+        return {"text": self.text, "faithful": self.faithful, "fact_check": self.fact_check, "way": self.way, **others}

@@ -5,20 +5,26 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+import numpy as np
+
 from beamwright.checking.protocol import Checker, SteeringChecker, score
 from beamwright.generator.constraints import Phrases, constrained
 from beamwright.generator.memory import Memory
 from beamwright.generator.options import Options
 from beamwright.generator.planning import choose_ranker, make_plan, rows_per_record
 from beamwright.generator.result import Candidate
+from beamwright.generator.style import Style, holding_values, masked
 from beamwright.generator.voice import Voice
-from beamwright.search import Found, Hypothesis, Ranker, search
+from beamwright.search import Found, Hypothesis, Problem, Ranker, search
+from beamwright.text.mentions import find
 from beamwright.text.schema import Frame
 
 if TYPE_CHECKING:
     from beamwright.rankers.trained import TrainedRanker
 
 CHECKED_AT_ONCE = 1024
+CHARACTER = 1e-5  # what one costs a text that should be short: no length outweighs a flaw
+NO_TEXT = Hypothesis("", [], -np.inf, -np.inf, -np.inf, False)  # where constraints forbid every text
 T = TypeVar("T")
 Watcher = Callable[["Searcher", Sequence[Frame], Options, Found, list], None]
 """Is shown each search, with its trace."""
@@ -42,6 +48,7 @@ class Searcher:
     by_shape: bool = True  # the checker judges all records of a shape alike
     memory: Memory | None = None
     watcher: Watcher | None = None
+    style: Style = Style()  # noqa: RUF009 (it is immutable)
 
     def search(
         self, frames: Sequence[Frame], options: Options, trace: list | None = None, phrases: Sequence[Phrases] = ()
@@ -51,7 +58,7 @@ class Searcher:
         consensus = voice.consensus(frames) if options.consensus == "learned" else None
         ranker = self.ranker(frames, options)
         plan = make_plan(options, ranker, voice.policy(options.length_exponent), voice.max_tokens, consensus)
-        problem = constrained(voice.problem(frames, plan), phrases)
+        problem = self._constrained(voice.styled(self.style).problem(frames, plan), frames, phrases)
         trace = [] if self.watcher and trace is None else trace
         found = search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)
         if self.watcher:
@@ -60,7 +67,30 @@ class Searcher:
 
     def ranker(self, frames: Sequence[Frame], options: Options) -> Ranker | None:
         """What a search of these frames is ranked by, before consensus breaks ties."""
-        return choose_ranker(options, self.voice, self.checker, self.rankers, frames)
+        ranker = choose_ranker(options, self.voice, self.checker, self.rankers, frames)
+        if ranker is None or not self.style.shortest:
+            return ranker
+        return lambda pools: ranker(pools) - CHARACTER * np.array([len(text) for text in pools.texts])
+
+    def _constrained(self, problem: Problem, frames: Sequence[Frame], phrases: Sequence[Phrases]) -> Problem:
+        if not (avoid := self.style.avoid):
+            return constrained(problem, phrases)
+        values = [holding_values(avoid, frame) for frame in frames]
+
+        def avoided(frame: Frame) -> list[str]:
+            """A model that writes a value word by word must be free to begin it."""
+            spelled = () if self.voice.writes_templates else frame.fillers.values()
+            return [one for one in avoid if not any(find(value, one) for value in spelled)]
+
+        pairs = zip(frames, phrases or [Phrases()] * len(frames), strict=True)
+        demands = [
+            Phrases(
+                [one for one in own.required if not any(find(one, other) for other in avoided(frame))], avoided(frame)
+            )
+            for frame, own in pairs
+        ]
+        blind = replace(problem, render=lambda at, tokens: masked(problem.render(at, tokens), values[at], avoid))
+        return replace(problem, constraints=constrained(blind, demands).constraints)
 
     def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""
@@ -80,10 +110,10 @@ class Searcher:
     def _attempts(self, frames: Sequence[Frame], options: Options) -> list[Attempt]:
         choosy = options.ranker == "facts" and options.final and isinstance(self.checker, SteeringChecker)
         finalists = max(options.n_best, getattr(self.checker, "finalists", 1) if choosy else 1)
-        found = self._found(frames, options, finalists)
-        candidates = self._checked(frames, [best[: options.n_best] for best in found])
+        found = self.found(frames, options, finalists)
+        candidates = self.checked(frames, [best[: options.n_best] for best in found])
         if flawed := [at for at, own in enumerate(candidates) if choosy and own[0].verdict.faulty]:
-            others = self._checked([frames[at] for at in flawed], [found[at][options.n_best :] for at in flawed])
+            others = self.checked([frames[at] for at in flawed], [found[at][options.n_best :] for at in flawed])
             for at, more in zip(flawed, others, strict=True):
                 ranked = sorted([*candidates[at], *more], key=lambda one: (one.cut, -score(one.verdict)))
                 candidates[at] = ranked[: options.n_best]
@@ -105,25 +135,29 @@ class Searcher:
         for batch in self.batches(required, options):
             own, phrases = [frames[at] for at in batch], [Phrases(required[at]) for at in batch]
             found = self.search(own, forcing, phrases=phrases).best(options.n_best)
-            yield from zip(batch, self._checked(own, found), strict=True)
+            yield from zip(batch, self.checked(own, found), strict=True)
 
-    def _found(self, frames: Sequence[Frame], options: Options, count: int) -> list[list[Hypothesis]]:
+    def found(self, frames: Sequence[Frame], options: Options, count: int) -> list[list[Hypothesis]]:
         """Search each shape once. A ranker that reads the finished text can tell records of one shape apart."""
         shared = self.by_shape and not callable(options.ranker)
         memory = self.memory if shared else None
-        shapes: list[Hashable] = [(self.voice.kind, self.voice.shape(f)) if shared else f.record for f in frames]
+        shapes: list[Hashable] = [self._shape(frame) if shared else frame.record for frame in frames]
         distinct = dict(zip(shapes, frames, strict=True))
         found = {key: known for key in distinct if (known := memory and memory.recall(key, options))}
         new = sorted((key for key in distinct if key not in found), key=lambda key: len(distinct[key].items))
         for batch in self.batches(new, options):
             searched = self.search([distinct[key] for key in batch], options).best(count)
             for key, best in zip(batch, searched, strict=True):
-                found[key] = best
+                found[key] = best or [NO_TEXT]
                 if memory:
-                    memory.keep(key, options, best)
+                    memory.keep(key, options, found[key])
         return [found[key] for key in shapes]
 
-    def _checked(self, frames: Sequence[Frame], found: Sequence[list[Hypothesis]]) -> list[list[Candidate]]:
+    def _shape(self, frame: Frame) -> Hashable:
+        return self.voice.kind, self.voice.shape(frame), self.style, holding_values(self.style.avoid, frame)
+
+    def checked(self, frames: Sequence[Frame], found: Sequence[list[Hypothesis]]) -> list[list[Candidate]]:
+        """Write out each frame's hypotheses with its own values, and have the texts checked."""
         pairs = ((frame, one) for frame, own in zip(frames, found, strict=True) for one in own)
         candidates: list[Candidate] = []
         for chunk in chunks(pairs, CHECKED_AT_ONCE):

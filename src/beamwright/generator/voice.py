@@ -6,11 +6,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from beamwright.checking.kinds import load_checker
 from beamwright.checking.protocol import Checker
-from beamwright.checking.values import ValueChecker
 from beamwright.errors import InputError
+from beamwright.generator.style import Style
 from beamwright.records import Fact
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
+from beamwright.text.grammar import Template
+from beamwright.text.patterns import Pattern
 from beamwright.text.schema import Frame, Schema
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import Vocabulary
@@ -39,6 +42,9 @@ class Voice(ABC):
     max_tokens: int
     words: Vocabulary | None = None  # its tokens, if they are words and placeholders
     exhaustive = False  # Its search always finds its best text, so a wider one is of no use.
+    writes_templates = False  # its tokens are wording and placeholders, which are filled in afterwards
+    patterns: Sequence[Pattern] = ()  # if its tokens are whole sentences
+    order: Sequence[str] = ()  # the slots' keys as its texts bring them up, if it knows
     batch_rows = 50_000  # about how many of the model's rows one batch of searches may compute
     batch_records = 50_000  # and how many records it may have
 
@@ -65,7 +71,7 @@ class Voice(ABC):
 
     def default_checker(self) -> Checker:
         """For a model that has no checker stored beside it."""
-        return ValueChecker(self.schema)
+        return load_checker("values", None, self.schema, None)
 
     def policy(self, length_exponent: float | None) -> Policy:
         """With None, the model's own way of counting length."""
@@ -79,6 +85,18 @@ class Voice(ABC):
     def shape(self, frame: Frame) -> Hashable:
         """Frames of equal shape get the same tokens, and the same scores from the model's own checker."""
         return frame.record
+
+    def styled(self, style: Style) -> Self:
+        """The model, proposing texts in this style if it knows how. The search sees to it in any case."""
+        return self
+
+    def chosen(self, tokens: Sequence[int]) -> list[Pattern]:
+        """Those of `patterns` that the tokens stand for."""
+        return []
+
+    def wording(self, tokens: Sequence[int]) -> Template:
+        """For a model that `writes_templates`: what `Grammar.fill` makes the text of."""
+        return self.surface.template(self.template(tokens))
 
     def admit(self, columns: Iterable[str], ignore: Collection[str], table: bool = False) -> None:  # noqa: B027
         """Raises InputError if a row with these columns, or a `table` with this header, is not meant for the model."""

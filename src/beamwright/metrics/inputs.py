@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from beamwright.errors import InputError
 from beamwright.progress import console
@@ -147,16 +148,24 @@ def outputs_for(path: Path, rows: list[Row], distinct: list[Row]) -> list[str]:
     return texts
 
 
-def _table_outputs(path: Path, example: Row) -> tuple[list[str], list[Record]]:
-    """The texts, and their records if the table has the columns that the references' records are made of."""
-    table = [(place, cells) for place, cells in path_items(path) if isinstance(cells, dict)]
-    names = {slot_key(name): name for _, cells in table for name in cells}
+def output_rows(path: Path, encoding: str | None = None) -> list[tuple[str, str, dict[str, Any]]]:
+    """Each output's place and text, and the other columns of its row."""
+    if not _is_table(path):
+        return [(f"{path}:{number}", text, {}) for number, text in enumerate(_text_lines(path, encoding), 1)]
+    table = [(place, cells) for place, cells in path_items(path, encoding=encoding) if isinstance(cells, dict)]
+    names = {slot_key(name): name for name in dict.fromkeys(name for _, cells in table for name in cells)}
     column = next((names[key] for key in map(slot_key, _OUTPUT_COLUMNS) if key in names), None)
     if column is None:
         raise InputError(f"{path}: no column of outputs; name it {', '.join(_OUTPUT_COLUMNS[1:])} or generated_text")
-    texts = [cell_text(plain(cells.get(column))) for _, cells in table]
+    return [(place, cell_text(plain(cells.pop(column, None))), cells) for place, cells in table]
+
+
+def _table_outputs(path: Path, example: Row) -> tuple[list[str], list[Record]]:
+    """The texts, and their records if the table has the columns that the references' records are made of."""
+    table = output_rows(path)
+    names, texts = {slot_key(name): name for _, _, cells in table for name in cells}, [text for _, text, _ in table]
     known = {slot_key(name) for name in example.columns} | RECORD_NAMES
-    shared = [name for key, name in names.items() if key in known and name != column]
+    shared = [name for key, name in names.items() if key in known]
     if not shared or not (example.record.facts or example.record.act):
         return texts, []
-    return texts, [as_row({name: cells.get(name) for name in shared}, place).record for place, cells in table]
+    return texts, [as_row({name: cells.get(name) for name in shared}, place).record for place, _, cells in table]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,17 @@ _PANDAS_INDEX = "__index_level_"  # How pandas names an unnamed index, which is 
 
 
 def parquet_items(path: Path) -> Iterator[tuple[str, ArrowRow]]:
+    rows = (row for batch, columns in parquet_batches(path, BATCH_ROWS) for row in _rows(batch, columns))
+    return ((f"{path}, row {number}", row) for number, row in enumerate(rows, 1))
+
+
+def parquet_batches(path: Path, size: int) -> Iterator[tuple[Any, dict[str, list[Any]]]]:
+    """Each Arrow batch, with its `plain_columns`."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
     try:
         with path.open("rb") as binary:
-            batches = parquet.ParquetFile(binary).iter_batches(batch_size=BATCH_ROWS)
-            rows = (row for batch in batches for row in _rows(batch))
-            yield from ((f"{path}, row {number}", row) for number, row in enumerate(rows, 1))
+            batches = parquet.ParquetFile(binary).iter_batches(batch_size=size)
+            yield from ((batch, plain_columns(batch)) for batch in batches)
     except InputError as error:
         raise InputError.at(str(path), str(error)) from None
     except (arrow.ArrowException, UnicodeError) as error:
@@ -40,8 +45,7 @@ def plain_columns(batch: Any) -> dict[str, list[Any]]:
     }
 
 
-def _rows(batch: Any) -> Iterator[ArrowRow]:
-    columns = plain_columns(batch)
+def _rows(batch: Any, columns: Mapping[str, list[Any]]) -> Iterator[ArrowRow]:
     for index, cells in enumerate(zip(*columns.values(), strict=True)):
         yield ArrowRow.of(zip(columns, cells, strict=True), batch, index)
 
@@ -115,10 +119,30 @@ def write_parquet(path: Path, header: Sequence[str], rows: Spool) -> None:
         others = [_array(name, [row.get(name) for row in batch], kind) for name, kind in added.items()]
         return arrow.Table.from_arrays([*own, *others], schema=schema)
 
-    tables = map(table, rows.batches())
-    with parquet.ParquetWriter(path, schema) as writer:
+    _write_groups(parquet.ParquetWriter(path, schema), map(table, rows.batches()))
+
+
+def write_extended(path: Path, batches: Iterator[tuple[Any, Mapping[str, list[Any]]]]) -> None:
+    """Write the Arrow batches of one file, each with more columns, whose types their first values show."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+
+    def table(batch: Any, added: Mapping[str, list[Any]]) -> Any:
+        extended = arrow.Table.from_batches([batch])
+        for name, cells in added.items():
+            extended = extended.append_column(name, arrow.array(cells))
+        return extended
+
+    tables = starmap(table, batches)
+    first = next(tables)
+    _write_groups(parquet.ParquetWriter(path, first.schema), chain([first], tables))
+
+
+def _write_groups(writer: Any, tables: Iterator[Any]) -> None:
+    import pyarrow
+
+    with writer:
         while group := list(islice(tables, _BATCHES_IN_A_ROW_GROUP)):
-            writer.write_table(arrow.concat_tables(group))
+            writer.write_table(pyarrow.concat_tables(group))
 
 
 def _common_schema(rows: Spool) -> Any:

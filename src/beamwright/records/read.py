@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -46,13 +47,19 @@ def read_rows(
     """Stream the rows of a file, of a folder of WebNLG XML, or of standard input for "-"."""
     file = None if str(path) == "-" else Path(path)
     name, row = source_name(file), None
-    try:
+    with reading(file):
         for place, item in path_items(file, sheet, encoding, slots):
             yield (row := as_row(item, place, text_column, slots))
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from None
     if row is None:
         raise InputError(f"{name} has no records")
+
+
+@contextmanager
+def reading(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {source_name(path)}: {error.strerror or error}") from None
 
 
 def as_rows(
@@ -66,13 +73,20 @@ def as_rows(
     """Stream rows from what `as_row` takes, an iterable of that, a path, or a pandas or polars data frame."""
     if isinstance(items, os.PathLike) or (isinstance(items, str) and os.path.isfile(items)):  # noqa: PTH113 (never raises)
         return read_rows(os.fspath(items), text_column, slots, sheet=sheet, encoding=encoding)
-    if hasattr(items, "itertuples"):
-        items = _pandas_rows(items)
-    elif hasattr(items, "get_columns"):
-        items = _polars_rows(items)
-    elif isinstance(items, str | bytes | Mapping | Record | Row) or not isinstance(items, Iterable):
-        items = [items]
+    items = listed_items(items) if (columns := frame_columns(items)) is None else _transposed(columns)
     return (as_row(item, f"record {number}", text_column, slots) for number, item in enumerate(items, 1))
+
+
+def listed_items(items: Any) -> Iterable[Any]:
+    is_one = isinstance(items, str | bytes | Mapping | Record | Row) or not isinstance(items, Iterable)
+    return [items] if is_one else items
+
+
+def frame_columns(frame: Any) -> dict[str, Any] | None:
+    """The cells of each column of a pandas or polars data frame; None for anything else."""
+    if hasattr(frame, "itertuples"):
+        return _pandas_columns(frame)
+    return _polars_columns(frame) if hasattr(frame, "get_columns") else None
 
 
 def path_items(
@@ -134,18 +148,18 @@ def _open_text(path: Path | None, encoding: str | None, batch_rows: int) -> Tabl
     )
 
 
-def _polars_rows(frame: Any) -> Iterator[dict[str, Any]]:
+def _polars_columns(frame: Any) -> dict[str, Any]:
     def cells(column: Any) -> Any:  # NumPy's float32 prints as it was written; as a Python float it gains digits.
         return column.to_numpy() if re.fullmatch(r"(List\()*Float32\)*", str(column.dtype)) else column.to_list()
 
-    return _transposed({column.name: cells(column) for column in frame.get_columns()})
+    return {column.name: cells(column) for column in frame.get_columns()}
 
 
-def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
+def _pandas_columns(frame: Any) -> dict[str, Any]:
     if all(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     names = check_names(map(str, frame.columns)).values()
-    return _transposed({name: frame.iloc[:, at].array for at, name in enumerate(names)})
+    return {name: frame.iloc[:, at].array for at, name in enumerate(names)}
 
 
 def _transposed(columns: Mapping[str, Iterable[Any]]) -> Iterator[dict[str, Any]]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, zip_longest
-from operator import itemgetter
 from typing import Any
 
 from beamwright.errors import InputError
@@ -25,6 +25,11 @@ class Batch:
 
     numbers: Sequence[int]
     rows: Sequence[Sequence[Any]]
+
+    @cached_property
+    def columns(self) -> Sequence[Sequence[Any]]:
+        """As many as the shortest row has."""
+        return list(zip(*self.rows, strict=False))
 
 
 @dataclass(frozen=True)
@@ -98,8 +103,8 @@ class _Sieve:
 
     def records(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch in batches:
-            if self._is_ordinary(batch.rows):
-                self.totals.add(batch.rows)
+            if self._is_ordinary(batch):
+                self.totals.add_columns(batch.columns)
                 self.doubtful_total = None
             else:
                 batch = self._sifted(batch)
@@ -114,11 +119,11 @@ class _Sieve:
         _report(self.name, self.totals_rows, "totals")
         _report(self.name, self.named_total, "named like totals, but not the sums of the rows above", "kept")
 
-    def _is_ordinary(self, rows: Sequence[Sequence[Any]]) -> bool:
+    def _is_ordinary(self, batch: Batch) -> bool:
         """A quick test that passes nearly every batch of a large CSV file."""
-        if not self.delimited or set(map(len, rows)) != {len(self.header)}:
+        if not self.delimited or set(map(len, batch.rows)) != {len(self.header)}:
             return False
-        return not any(map(self.telling_start.fullmatch, map(itemgetter(0), rows)))
+        return not any(map(self.telling_start.fullmatch, batch.columns[0]))
 
     def _sifted(self, batch: Batch) -> Batch:
         numbers, rows = [], []

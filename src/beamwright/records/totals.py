@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from operator import itemgetter
 from typing import Any, Literal
 
 from beamwright.errors import InputError
@@ -36,13 +35,21 @@ class Totals:
         if len(self._unsummed) >= SAMPLE_ROWS:
             self._catch_up()
 
+    def add_columns(self, columns: Sequence[Sequence[Any]]) -> None:
+        self.rows += len(columns[0])
+        self._add_sums(columns)
+
     def _catch_up(self) -> None:
         """Summing many rows of a column at once is much faster than a row at a time."""
+        if self._unsummed:
+            self._add_sums(list(zip(*self._unsummed, strict=False)))
+        self._unsummed = []
+
+    def _add_sums(self, columns: Sequence[Sequence[Any]]) -> None:
         for at in self.overall:
-            subtotal = _sum(list(filter(None, map(itemgetter(at), self._unsummed))))
+            subtotal = _sum(columns[at])
             self.overall[at] += subtotal
             self.since_subtotal[at] += subtotal
-        self._unsummed = []
 
     def judge(self, cells: Sequence[Any]) -> Finding:
         """What a labelled row is. Totals sum up all rows so far, or those since a subtotal, and may hold averages."""
@@ -71,8 +78,8 @@ def has_total_label(cells: Sequence[Any]) -> bool:
     return bool(TOTAL_LABEL.fullmatch(cell_text(first).strip()))
 
 
-def _sum(cells: list[Any]) -> float:
+def _sum(cells: Sequence[Any]) -> float:
     with suppress(ValueError, TypeError, OverflowError):  # Most columns hold plain numbers.
-        if math.isfinite(total := sum(map(float, cells))):
+        if math.isfinite(total := sum(map(float, filter(None, cells)))):
             return total
-    return sum(filter(None, map(amount, cells)))
+    return sum(filter(None, map(amount, filter(None, cells))))

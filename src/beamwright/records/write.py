@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from beamwright.errors import InputError
 from beamwright.files import replacing
-from beamwright.records.carried import carried_json, carried_text
+from beamwright.records.carried import carried_json
 from beamwright.records.delimited_output import delimited_text
 from beamwright.records.parquet import write_parquet
 from beamwright.records.spool import Spool
@@ -79,8 +79,7 @@ def _write_columns(path: Path, header: Sequence[str], batches: Iterable[ColumnBa
     with _create(path) as file:
         file.write(delimited_text([[str(name)] for name in header], separator))
         for columns in batches:
-            texts = [cells if set(map(type, cells)) == {str} else list(map(carried_text, cells)) for cells in columns]
-            file.write(delimited_text(texts, separator))
+            file.write(delimited_text(columns, separator))
 
 
 def _write_workbook(path: Path, rows: Rows) -> None:

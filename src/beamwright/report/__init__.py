@@ -1,1 +1,1 @@
-"""The page that shows why a text won."""
+"""Reports for people: why a text won, what a check found, and what changed between two outputs."""

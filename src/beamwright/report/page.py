@@ -92,11 +92,15 @@ def explain_frame(generator: Generator, frame: Frame, options: Options) -> Expla
 def _why(frame: Frame, result: Result, searches: Sequence[Search], deciding: Search | None) -> str:
     if not result.text and not searches:
         return "The record has nothing that this model speaks of."
+    if result.unmet:
+        return f"This is the shortest faithful text that was found, but it is {result.unmet}."
     if deciding is None:
         remedy = "states some facts plainly" if result.way == "plain" else "joins texts for parts of the record"
         flaws = searches and searches[0].record == frame.sayable().record and own_flaws(searches[0].best)
         failure = f"the best single text {flaws}" if flaws else "no single text for all the facts passed the fact check"
         return f"This text {remedy}, because {failure}."
+    if deciding.options.variety and deciding.options.search == "sample":
+        return "This text won because the record's own values picked it from among the flawless samples, for variety."
     if len(deciding.finalists) > 1:
         return f"This text won because the runner-up {deciding.finalists[1].reason}."
     if deciding.options.search == "greedy" and deciding.options.greedy_first:

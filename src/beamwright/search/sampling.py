@@ -20,6 +20,7 @@ def sample(tree: Tree, count: int, top_k: int, top_p: float = 1.0, min_p: float 
         nodes = leaves[live]
         children = tree.children(nodes, top_k)  # [live, top_k]
         probs = np.exp(tree.log_prob[children] - tree.log_prob[nodes, None])
+        probs /= np.maximum(probs.sum(1, keepdims=True), 1)  # A model of patterns gives odds against its best token.
         allowed = (probs.cumsum(1) - probs < top_p) & (probs >= min_p)
         allowed[:, 0] = True
         mass = (probs * allowed).cumsum(1)

@@ -1,10 +1,10 @@
 """Putting values into wording, so that the words around each agree: 'an oven', '1 window', '-$40', "d'Angers"."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from functools import cache, cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
 
 import regex
 
@@ -47,16 +47,19 @@ def _whole(value: str) -> int | None:
     return NUMBER_WORDS.index(value) if value in NUMBER_WORDS else None
 
 
-def _plural(value: str, code: str) -> str:
-    from babel import Locale
+@cache
+def locale(code: str) -> Any:
+    from babel import Locale  # It is slow to import.
 
-    return "other" if (number := _whole(value)) is None else Locale(code or "en").plural_form(number)
+    return Locale(code or "en")
+
+
+def _plural(value: str, code: str) -> str:
+    return "other" if (number := _whole(value)) is None else locale(code).plural_form(number)
 
 
 def _ordinal(value: str, code: str) -> str:
-    from babel import Locale
-
-    return "" if (number := _whole(value)) is None else Locale(code or "en").ordinal_form(number)
+    return "" if (number := _whole(value)) is None else locale(code).ordinal_form(number)
 
 
 def _ending(value: str, code: str) -> str:
@@ -157,12 +160,18 @@ class Grammar:
         return language(self.language)
 
     def fill(self, template: Template, fillers: Mapping[str, str]) -> str:
-        parts = list(template)
-        for at in range(1, len(parts), 2):
+        fitted = [one for _, one in self.fitted(template, fillers)]
+        return "".join([one.before + one.value for one in fitted]) + (fitted[-1].after if fitted else template[0])
+
+    def fitted(self, template: Template, fillers: Mapping[str, str]) -> list[tuple["Gap", Fitted]]:
+        """Each value in its gap. What is left of the wording after one value stands before the next."""
+        found, before = [], template[0]
+        for at in range(1, len(template), 2):
             opens = template[at - 1].rstrip("\"'”») \n")[-1:] in SENTENCE_ENDS or (at == 1 and not template[0])
-            gap = self.gap(parts[at - 1], parts[at], parts[at + 1], opens)
-            parts[at - 1 : at + 2] = gap.fit(fillers.get(parts[at], parts[at]))
-        return "".join(parts)
+            gap = self.gap(before, template[at], template[at + 1], opens)
+            found.append((gap, gap.fit(fillers.get(template[at], template[at]))))
+            before = found[-1][1].after
+        return found
 
     @cached_property
     def gap(self) -> Callable[[str, str, str, bool], "Gap"]:
@@ -192,7 +201,7 @@ class Gap:
     """A placeholder in its wording. What does not depend on the value is worked out once."""
 
     def __init__(self, grammar: Grammar, before: str, placeholder: str, after: str, opens: bool) -> None:
-        self.before, self.after, self.language = before, after, grammar.known
+        self.before, self.placeholder, self.after, self.language = before, placeholder, after, grammar.known
         self.capital = opens and placeholder not in grammar.keeps_case
         self.left = _standing(grammar.forms_at(placeholder, "before"), before, "before")
         self.right = _standing(grammar.forms_at(placeholder, "after"), after, "after")
@@ -202,6 +211,23 @@ class Gap:
         article, noun = regex.search(r"(\w+) $", before), regex.match(r" (\w+)", after)
         self.article = article if article and article[1].lower() in self.language.articles else None
         self.noun = noun[0].lower() if noun and self.language.is_content(noun[1].lower()) else ""
+
+    @cached_property
+    def kind(self) -> Hashable:
+        """Two values that one gap treats alike are treated alike by all gaps of its kind."""
+        forms = [own and (id(own[0]), own[1]) for own in (self.left, self.right)]
+        article, signs = self.article and self.article[1].lower(), bool(_CURRENCY_AFTER.match(self.after))
+        return *forms, article, bool(self.currency), signs, self.unit, self.noun, self.capital
+
+    @cached_property
+    def leaves(self) -> tuple[str, str]:
+        """Tests for `re`, at a value's start and its end. If it passes them, `fit` changes nothing.
+
+        This holds for a plain number, and for a value that starts with a letter and has no currency sign or last stop.
+        """
+        start = "(?!)" if self.left or self.right else r"(?=\d)" if self.currency else "(?=[A-Z0-9])" * self.capital
+        start += f"(?!(?i:{self.article[1]}) )" if self.article else ""
+        return start, f"(?<!(?i:{self.noun}))" if self.noun else ""
 
     def fit(self, value: str) -> Fitted:
         before, after = self._left(value), self._right(value)

@@ -1,10 +1,11 @@
 """Sentence patterns: 'The {name} is a {colour} {type}.', with the conditions under which each is true."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from beamwright.text.conditions import Condition
+from beamwright.text.conditions import ACT, Condition
 from beamwright.text.grammar import Template
 from beamwright.text.schema import placeholder_column
 from beamwright.text.tokens import Words, is_placeholder, split
@@ -41,6 +42,11 @@ class Pattern:
         """All that it says, word for word or in its own words."""
         return tuple(dict.fromkeys([*map(placeholder_column, self.placeholders), *self.says]))
 
+    @property
+    def reads(self) -> set[str]:
+        """The columns that it says, and those that its conditions test."""
+        return {*self.columns, *(name for one in self.when for name in (one.column, one.other))} - {"", ACT}
+
     def named_values(self, column: str) -> list[str]:
         """The values of a column that its conditions ask for."""
         asking = (one for one in self.when if (one.column, one.test, one.negated) == (column, "one of", False))
@@ -56,6 +62,15 @@ class Pattern:
                 words += own.words
                 spaced += [part[0].isspace(), *own.spaced[1:]]
         return Words(words, spaced, [(0, 0)] * len(words))
+
+
+def template_text(template: Template, name: Callable[[str], str] = str) -> str:
+    """A pattern's text. `name` gives what to write in the braces for each placeholder's key."""
+    return "".join(f"{{{name(part[1:-1])}}}" if at % 2 else escaped(part) for at, part in enumerate(template))
+
+
+def escaped(wording: str) -> str:
+    return wording.replace("{", "{{").replace("}", "}}")
 
 
 def pattern_text(words: list[str], spaced: list[bool]) -> str:

@@ -14,7 +14,7 @@ from beamwright.errors import InputError
 from beamwright.limits import MAX_FACTS, MAX_VALUE_CHARACTERS
 from beamwright.records import ASKED, Fact, Record, slot_key
 from beamwright.text.conditions import ACT, Cells, Condition
-from beamwright.text.grammar import Grammar
+from beamwright.text.grammar import Grammar, locale
 from beamwright.text.languages import answers
 from beamwright.text.spelling import Spelling, as_date, quantity, respell
 
@@ -63,9 +63,9 @@ class Listing:
 
     @classmethod
     def usual(cls, language: str) -> "Listing":
-        from babel import Locale
-
-        joints = Locale(language).list_patterns["standard"] if language else {}
+        if language == "en":  # Loading a locale would be a tenth of a phrasebook's start.
+            return cls(", ", " and ", " and ")
+        joints = locale(language).list_patterns["standard"] if language else {}
         between, pair = (joints.get(place, "{0}, {1}").format("", "") for place in ("middle", "2"))
         return cls(between, pair, pair)
 

@@ -117,6 +117,15 @@ class LearnedChecker:
 
         return rank
 
+    def conditions(self, template: Sequence[str]) -> set[Condition]:
+        """All that the phrases of a template depend on."""
+        tokens = [token for token in template if token != GLUE]
+        sentences = [self._parsed(tuple(tokens[start:end])) for start, end in sentence_spans(tokens, self.language)]
+        needs = [
+            when for one in sentences for when in (*(r.rule.when for r in one.rules), *(c.cue.when for c in one.cues))
+        ]
+        return {condition for when in needs for condition in when}
+
     def read(self, frames: Sequence[Frame], templates: Sequence[list[str]], own: bool = False) -> list[Reading]:
         """More is asked of a model's `own` templates, since a search seeks out the network's slips."""
         heard = self.finder.mentions(frames, templates, own) if self.finder and frames else [[]] * len(frames)

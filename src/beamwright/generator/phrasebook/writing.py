@@ -13,7 +13,7 @@ from beamwright.generator.phrasebook.conditions import write_condition
 from beamwright.generator.phrasebook.document import FORMAT, Column
 from beamwright.generator.phrasebook.reading import SPELLING_FIELDS, tested_columns
 from beamwright.text.conditions import ACT, Condition
-from beamwright.text.patterns import Pattern
+from beamwright.text.patterns import Pattern, template_text
 from beamwright.text.schema import DEFAULT_ACT, EMPTY, Listing, Schema, placeholder_column, placeholder_for
 
 INTRODUCTION = """\
@@ -93,11 +93,12 @@ def _read_as_empty(schema: Schema, key: str) -> frozenset[str]:
 
 def _phrase(schema: Schema, pattern: Pattern) -> dict[str, Any]:
     names = {key: slot.name for key, slot in schema.slots.items()}
-    parts = [part.replace("{", "{{").replace("}", "}}") for part in pattern.template]
-    for at in range(1, len(parts), 2):
-        key, _, number = pattern.template[at][1:-1].partition(" ")
-        parts[at] = f"{{{names[key]}{'#' * bool(number)}{number}}}"
-    phrase: dict[str, Any] = {"text": "".join(parts)}
+
+    def name(placeholder: str) -> str:
+        key, _, number = placeholder.partition(" ")
+        return f"{names[key]}#{number}" if number else names[key]
+
+    phrase: dict[str, Any] = {"text": template_text(pattern.template, name)}
     if pattern.when:
         phrase["when"] = " and ".join(write_condition(_as_shown(schema, one), names) for one in pattern.when)
     tested = set(tested_columns(pattern)).difference(map(placeholder_column, pattern.placeholders))

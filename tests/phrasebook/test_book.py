@@ -26,15 +26,6 @@ when = "cordless is no"
 ROW = {"name": "Fjord", "colour": "red", "type": "kettle", "price": "40", "years": "2", "cordless": "no"}
 
 
-@pytest.fixture
-def book(tmp_path):
-    def load(text=BOOK):
-        (path := tmp_path / "book.toml").write_text(text, "utf-8")
-        return Generator.load(path)
-
-    return load
-
-
 def phrase(text, **settings):
     return f"[[phrase]]\ntext = {text!r}\n" + "".join(f"{key} = {value!r}\n" for key, value in settings.items())
 
@@ -51,7 +42,7 @@ def phrase(text, **settings):
     ],
 )
 def test_a_book_of_ten_lines_keeps_the_grammar_around_values(book, changes, text):
-    [result] = book().generate([ROW | changes])
+    [result] = book(BOOK).generate([ROW | changes])
     assert (result.text, str(result.verdict), result.faithful) == (text, "ok", True)
 
 
@@ -90,7 +81,7 @@ def test_conditions_choose_the_wording_and_may_read_unspoken_columns(book):
 
 
 def test_the_checker_takes_only_phrases_whose_conditions_hold(book):
-    generator, true = book(), "The Fjord is a red kettle. It costs £40 and has 2 years of cover."
+    generator, true = book(BOOK), "The Fjord is a red kettle. It costs £40 and has 2 years of cover."
     texts = [
         true,
         f"{true} It is cordless.",
@@ -151,7 +142,7 @@ def test_any_condition_is_read_back_as_it_was_written(column, values, negated):
 
 
 def test_a_book_is_explained_and_saved_like_any_model(book, tmp_path):
-    generator = book()
+    generator = book(BOOK)
     assert "It costs £40" in explain(generator, ROW).html
     generator.save(tmp_path / "model")
     assert Generator.load(tmp_path / "model").generate([ROW]) == generator.generate([ROW])
