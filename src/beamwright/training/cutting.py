@@ -23,15 +23,13 @@ from beamwright.text.tokens import bare
 LAST_RESORT = 8.0  # what a pattern of a network's backup costs more than one of its own sentences
 
 
-def patterns_used(
-    generator: Generator, frames: Sequence[Frame], rows: Sequence[int], options: Options
-) -> Counter[Pattern]:
-    """How many rows the model says with each pattern, where each frame stands for so many rows."""
+def patterns_used(generator: Generator, shapes: Sequence[tuple[Frame, int]], options: Options) -> Counter[Pattern]:
+    """How many rows the model says with each pattern, given a frame of each shape and its count of rows."""
     options, memory = options.model_copy(update={"fallback": False}), Memory()
     backup = generator.backup and Generator(generator.backup, checker=generator.checker)
     listed, cut = Counter[Pattern](), Counter[Pattern]()
     failed = []
-    for chunk in chunks(zip(frames, rows, strict=True), CHUNK):
+    for chunk in chunks(shapes, CHUNK):
         fitting = [pair for pair in chunk if generator.voice.fits(pair[0])]
         failed += [pair for pair in chunk if not generator.voice.fits(pair[0])]
         results = generator.speak([frame for frame, _ in fitting], options, memory)
@@ -47,10 +45,10 @@ def patterns_used(
                 failed.append((frame, count))
     if backup and failed:
         settings = backup.options(**options.model_dump(include={"avoid", "max_chars"}, exclude_defaults=True))
-        for pattern, count in patterns_used(backup, *zip(*failed, strict=True), settings).items():  # type: ignore[call-arg]
+        for pattern, count in patterns_used(backup, failed, settings).items():
             listed[replace(pattern, cost=pattern.cost + LAST_RESORT)] = count
     for pattern, count in cut.items():
-        listed[replace(pattern, cost=round(math.log(sum(rows) / count), 2))] = count
+        listed[replace(pattern, cost=round(math.log(sum(rows for _, rows in shapes) / count), 2))] = count
     return Counter(dict(listed.most_common()))
 
 
@@ -122,7 +120,7 @@ def _conditions(generator: Generator, frame: Frame, tokens: list[str], said: set
     yield from [Condition(ACT, "one of", (frame.act,))] * (len(schema.acts) > 1)
     for item in frame.items:
         value = schema.slots[item.slot].key(item.fact.value)
-        named = not words.isdisjoint(filter(schema.grammar.known.is_content, phrase(value)))
+        named = any(word in words and schema.grammar.known.is_content(word) for word in phrase(value))
         if item.value and (named if item.placeholder else item in said):
             yield Condition(item.slot, "one of", (value,))
         elif item in said and not item.placeholder:  # A number's band.

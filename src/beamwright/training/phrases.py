@@ -67,7 +67,9 @@ def list_phrases(
     groups = _groups(blocks, fillers)
     needy, total = _uses(old, groups, ignore).uncovered if old else groups, sum(group.rows for group in groups)
     frames = [generator.frame(group.first, ignore) for group in needy]
-    needed = patterns_used(generator, frames, [group.rows for group in needy], settings)
+    needed = patterns_used(
+        generator, [(frame, group.rows) for frame, group in zip(frames, needy, strict=True)], settings
+    )
     is_open = [*needed.values()].count(1) > RARE * total
     spare = spare_patterns(generator, frames, settings) if is_open and not old else []
     patterns = _additions(old, generator, list(needed)) if old else list(dict.fromkeys([*needed, *spare]))

@@ -6,9 +6,8 @@ import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import reduce
-from operator import getitem
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -122,7 +121,7 @@ class Document:
             """Whether the value is there once the statement on this line has ended."""
             for end in range(line, len(lines) + 1):
                 try:
-                    reduce(getitem, where, tomllib.loads("".join(lines[:end])))
+                    reduce(lambda held, key: held[key], cast(Any, where), tomllib.loads("".join(lines[:end])))
                 except tomllib.TOMLDecodeError:
                     continue
                 except (LookupError, TypeError):

@@ -141,7 +141,7 @@ class Reader:
         settings = self.settings.get(key) or Column.model_construct()
         named = {value for pattern in patterns if key in pattern.says for value in pattern.named_values(key)}
         slot.worded = named | {*map(value_key, settings.never_copied)}
-        slot.literal = EMPTY & {*slot.shown, *map(value_key, settings.not_empty)}
+        slot.literal = {*slot.shown, *map(value_key, settings.not_empty)} & EMPTY
         if slot.shown and slot.shown.keys() <= _ANSWERS and key not in self.copied:
             slot.use, slot.worded = "paraphrased", set(_ANSWERS)  # Y, 1 and oui then count as yes.
         if not spoken:  # It only chooses among phrases.
