@@ -99,6 +99,8 @@ def test_a_target_of_single_words_is_no_text():
     ("source", "columns", "topic"),
     [
         ("owls", {"mass": [1, 2]}, "one owl"),
+        ("jobs", {"job_title": ["Chef", "Chef"]}, "one job"),
+        ("dams", {"site_no": [7, 4], "dam_name": ["Ash", "Elm"]}, "one dam, named by dam_name"),
         ("titanic", {"mass": [1, 2]}, "one set of facts"),
         ("x", {"order_id": [4, 9], "customer_name": ["Ann", "Bo"]}, "one order"),
         ("x", {"first_name": ["Al", "Bo"], "surname": ["Ng", "Li"]}, "one person, named by first_name and surname"),
@@ -129,6 +131,8 @@ def test_what_a_row_is_about(source, columns, topic):
         ("hire_date", "2019-03-04", "It was hired on {}.", ["It was fired on {}.", "It was hired by {}."]),
         ("renewal_date", "2999-01-01", "Its renewal date is {}.", ["It was renewed on {}."]),
         ("pets_allowed", "no", "It allows pets.", ["It allows dogs.", "It allows no pets.", "It has pets."]),
+        ("oak_aged", "no", "It is oak aged.", ["It has oak aged."]),
+        ("region", "Douro", "Its region is {}.", ["It is in the {} region."]),
         ("has_children", "no", "It has children.", ["It is children.", "It has {} children."]),
     ],
 )

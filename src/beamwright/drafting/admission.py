@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import regex
 
-from beamwright.drafting.clauses import Clause, attribute
+from beamwright.drafting.clauses import PLACES, Clause, attribute
 from beamwright.drafting.columns import Column
 from beamwright.drafting.english import (
     ARTICLES,
@@ -90,12 +90,16 @@ def _answers(column: Column, words: Sequence[str]) -> bool:
     first = column.words[0]
     if first in ("is", "has", "was"):
         return words[0] == first
+    if words[0] == "has" and is_participle(words[-1]):  # 'It has oak aged'
+        return False
     return words[0] in ("is", "has", "was", *column.words) or is_participle(column.words[-1])
 
 
 def _binds_text(column: Column, words: Sequence[str]) -> bool:
     """'Is in the {} region' and 'was directed by {}', but not 'is the capital of {}' or 'directed {}'."""
     said, label = " ".join(words), regex.escape(column.label)
+    if column.label in PLACES:  # A wine is not in its region.
+        return False
     if column.words[-1] in PREPOSITIONS:
         return bool(regex.fullmatch(rf"(?:is |was )?{label} {{}}", said))
     if _is_agents_by(column, "by") and len(words) == 4 and words[2:] == ["by", VALUE]:

@@ -24,7 +24,7 @@ LOWER_CASE_LABELS = word_set("type kind colour color sex gender material")  # Id
 NAMESAKES = 1.5  # how many regions a town's name may have on average, if those are the regions of the towns
 
 _LOCALITIES = ("address", "street", "neighbourhood", "neighborhood", "district", "borough", "village", "town", "city")
-_PLACES = (*_LOCALITIES, "county", "state", "province", "region", "country")
+PLACES = (*_LOCALITIES, "county", "state", "province", "region", "country")
 _ROUTES = (("origin", "destination"), ("from", "to"), ("departure city", "arrival city"))
 _VAGUE = word_set("unknown other others unspecified undisclosed various mixed missing ?")
 _MONEY = regex.compile(r"\p{Sc}")
@@ -79,7 +79,7 @@ def plain(column: Column) -> Clause:
         return Clause((column,), "is", f"{column.label} {column.placeholder}") if passive else attribute(column)
     if others and (first in ("is", "was", "can") or (is_verb_form(first, "VBZ") and not lemmas(first, "NOUN"))):
         return Clause((column,), first, " ".join(others), answer=True)
-    describes = first in PREPOSITIONS or lemmas(column.words[-1], "ADJ")
+    describes = first in PREPOSITIONS or lemmas(column.words[-1], "ADJ") or is_participle(column.words[-1])
     return Clause((column,), "is", column.label if describes else f'marked "{column.label}"', answer=True)
 
 
@@ -98,7 +98,7 @@ def idiom(column: Column, topic: Topic) -> Clause | None:
         (measure in ("price", "cost") and is_number and _MONEY.search(example), "costs", f"{value}{per}{unit}"),
         (_MILEAGE.fullmatch(label) and is_number, "gets", f"{value} {label}"),
         (label in ("origin", "country of origin") and is_text and example[0].isupper(), "is", f"from {value}"),
-        (label == "continent" and is_text and topic.noun in _PLACES, "is", f"in {value}"),
+        (label == "continent" and is_text and topic.noun in PLACES, "is", f"in {value}"),
         (label == "material" and is_text, "is", f"made of {value}"),
         (label in ("author", "artist") and is_text and not topic.is_person, "is", f"by {value}"),
         (label == "year" and column.kind == "year", "is", f"listed under the year {value}"),
@@ -120,7 +120,7 @@ def joint_clauses(columns: Sequence[Column], topic: Topic) -> list[Clause]:
     if kind and colour and idiom(colour, topic):
         clauses.append(Clause((kind, colour), "is", f"a {colour.placeholder} {kind.placeholder}"))
     coordinates = tuple(numbers[label] for label in ("latitude", "longitude") if label in numbers)
-    if place := _place([texts[label] for label in _PLACES if label in texts], topic, bool(coordinates)):
+    if place := _place([texts[label] for label in PLACES if label in texts], topic, bool(coordinates)):
         clauses.append(place)
     if len(coordinates) == 2 and topic.has_subject:
         where = " and ".join(f"{column.label} {column.placeholder}" for column in coordinates)
@@ -133,7 +133,7 @@ def joint_clauses(columns: Sequence[Column], topic: Topic) -> list[Clause]:
 def _place(places: Sequence[Column], topic: Topic, has_coordinates: bool) -> Clause | None:
     """A hotel is in its town. A film is not in its country, nor an order or a person in theirs."""
     nested = all(inner.pairs_with(outer) <= NAMESAKES * len(inner.distinct) for inner, outer in pairwise(places))
-    if not places or not nested or not (places[0].label in _LOCALITIES or has_coordinates or topic.noun in _PLACES):
+    if not places or not nested or not (places[0].label in _LOCALITIES or has_coordinates or topic.noun in PLACES):
         return None
     where = ", ".join(column.placeholder for column in places)
     if topic.noun == MATCH or (topic.has_subject and not topic.is_person and (topic.names or has_coordinates)):

@@ -49,7 +49,8 @@ def sentence(clauses: Sequence[Clause], topic: Topic, subject: str = "", time: C
     for clause in (clause for clause in clauses if not clause.is_predicate):
         owner = f"{subject}'s" if subject and not parts else possessive
         verb = conjugated(clause.verb, False, topic.is_past)
-        parts.append(f"{clause.subject or f'{owner} {clause.attribute}'} {verb} {clause.rest}")
+        thing = clause.subject or f"{owner} {clause.attribute.removeprefix(f'{topic.noun} ')}"
+        parts.append(f"{thing} {verb} {clause.rest}")
     text = ", and ".join(parts) if predicates and len(parts) == 2 else listed(parts)
     text = f"{'in' if time.kind == 'year' else 'on'} {time.placeholder}, {text}" if time else text
     return f"{text[0].upper()}{text[1:]}."

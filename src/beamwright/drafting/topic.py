@@ -16,8 +16,8 @@ MOSTLY_DISTINCT = 0.5  # the variety of a column that names its rows
 _PEOPLE = word_set("""person employee worker student pupil teacher patient doctor customer client user member player
     athlete runner driver rider passenger author artist actor candidate applicant respondent participant donor""")
 # A file or an id may be named after these, but a row is no one of them.
-_NO_THINGS = word_set("""data datum result record row entry item value stat statistic detail number figure
-    total score price sale metric measurement export table sheet list sample example test input output feature rate count
+_NO_THINGS = word_set("""data datum result record row entry item value stat statistic detail number figure total score
+    price sale metric measurement export table sheet list sample example test input output feature rate count
     ranking""")
 _NAME_WORDS = ("name", "title")
 _GIVEN_NAMES = ("first name", "given name", "firstname", "forename")
@@ -109,9 +109,10 @@ def _names(spoken: Sequence[Column], noun: str, listed: str, time: Column | None
     full_name = tuple(by_label[label] for label in (*_GIVEN_NAMES, *_FAMILY_NAMES) if label in by_label)
     if len(full_name) == 2 and (not noun or noun in _PEOPLE):
         return full_name
-    for label in ("full name", *_NAME_WORDS, *(f"{noun or listed} {word}" for word in _NAME_WORDS), noun or listed):
-        if label in by_label and (label != "title" or by_label[label].variety > MOSTLY_DISTINCT):
-            return (by_label[label],)
+    own = [f"{thing} {word}".strip() for thing in (noun, listed) if thing for word in (*_NAME_WORDS, "")]
+    for column in filter(None, map(by_label.get, ("full name", *_NAME_WORDS, *own))):
+        if column.words[-1] != "title" or column.variety > MOSTLY_DISTINCT:  # 'Mr' and 'Nurse' name nobody.
+            return (column,)
     if noun:  # The customer's name does not name an order.
         return ()
     leading = [column for column in spoken if column is not time and column.label != "rank"][:2]
