@@ -115,6 +115,13 @@ def test_texts_keep_their_wording(scripted):
     assert texts(rows)[-1] == "A night at Hazel Inn is yours for £100. It has 27 rooms."
 
 
+def test_a_number_that_one_text_holds_by_chance_is_drafted(scripted):
+    rows = [{"name": f"Inn {name}", "rooms": at} for at, name in enumerate(["Ash", "Elm", "Fir", "Oak", "Yew"], 2)]
+    for row in rows:
+        row["text"] = f"{row['name']} is a 3-star hotel."
+    assert all(f"It has {row['rooms']} rooms." in text for row, text in zip(rows, texts(rows), strict=True))
+
+
 def test_the_command(scripted, command, tmp_path):
     table, book = tmp_path / "owls.csv", tmp_path / "book.toml"
     table.write_text("ring_id,wing_cm,colour\n7,31,Brown\n9,28,White\n")

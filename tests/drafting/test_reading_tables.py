@@ -29,6 +29,8 @@ def table(slots=(), ignore=(), **columns):
         ("NO2 [µg/m³]", "NO2", "7 µg/m³"),
         ("temp_max_c", "maximum temperature", "7°C"),
         ("revenue_usd_millions", "revenue", "$7 million"),
+        ("Battery mAh", "battery", "7 mAh"),
+        ("5G bands", "5G bands", "7"),
         ("NUMBER_OF_ROOMS", "rooms", "7"),
         # None of these ends in the unit of its values.
         ("cases_per_million", "cases per million", "7"),

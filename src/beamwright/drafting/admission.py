@@ -29,6 +29,7 @@ _LINKS = ("is", "are", "was")
 # A value shows that it is one of these, so a sentence need not say so.
 _EVIDENT = {"year": {"year", "date"}, "date": {"date"}, "flag": {"flag"}}
 _KIN = {"born": "birth", "died": "death", "published": "publication", "registered": "registration"}
+_STATES = word_set("rated ranked seeded aged priced valued numbered sized graded rounded weighted adjusted")
 _AMOUNTS = word_set("sales earnings savings emissions exports imports charges costs assets wages fees taxes profits")
 _SENTENCE = regex.compile(
     r"(?:Its (?P<attribute>[^{}]+?) (?P<verb>is|are|was)|It (?P<verb>\w+))(?: (?P<rest>[-\w {}]+))?\.?"
@@ -110,6 +111,8 @@ def _binds_text(column: Column, words: Sequence[str]) -> bool:
 def _binds_number(column: Column, words: Sequence[str]) -> bool:
     said, label = " ".join(words), " (?:of |the )?".join(map(regex.escape, column.words))
     head = head_word(column.words)
+    if is_participle(head):  # 'Has won {}', but not 'has rated {}'
+        return said == f"has {column.label} {VALUE}" and head not in _STATES
     counted = (is_plural(head) or column.words[0] == "years") and head not in _AMOUNTS and not column.has_unit
     shapes = [
         (not is_plural(head), rf"has an? {label} of {{}}"),
@@ -120,7 +123,7 @@ def _binds_number(column: Column, words: Sequence[str]) -> bool:
         (column.has_unit, rf"has {{}} of {label}"),
         (not column.has_unit, rf"is (?:in|on) {label} {{}}"),
     ]
-    return not is_participle(head) and any(fits and regex.fullmatch(shape, said) for fits, shape in shapes)
+    return any(fits and regex.fullmatch(shape, said) for fits, shape in shapes)
 
 
 def _binds_time(column: Column, words: Sequence[str]) -> bool:

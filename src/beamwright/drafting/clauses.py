@@ -18,6 +18,7 @@ from beamwright.drafting.english import (
     negated,
     word_set,
 )
+from beamwright.drafting.headers import UNITS
 from beamwright.drafting.topic import MATCH, Topic, sides
 
 LOWER_CASE_LABELS = word_set("type kind colour color sex gender material")  # Idioms make plain words of their values.
@@ -79,7 +80,7 @@ def plain(column: Column) -> Clause:
         return Clause((column,), "is", f"{column.label} {column.placeholder}") if passive else attribute(column)
     if others and (first in ("is", "was", "can") or (is_verb_form(first, "VBZ") and not lemmas(first, "NOUN"))):
         return Clause((column,), first, " ".join(others), answer=True)
-    describes = first in PREPOSITIONS or lemmas(column.words[-1], "ADJ") or is_participle(column.words[-1])
+    describes = first in PREPOSITIONS or lemmas(column.words[-1], "ADJ") or is_participle(column.label)
     return Clause((column,), "is", column.label if describes else f'marked "{column.label}"', answer=True)
 
 
@@ -99,6 +100,8 @@ def idiom(column: Column, topic: Topic) -> Clause | None:
         (_MILEAGE.fullmatch(label) and is_number, "gets", f"{value} {label}"),
         (label in ("origin", "country of origin") and is_text and example[0].isupper(), "is", f"from {value}"),
         (label == "continent" and is_text and topic.noun in PLACES, "is", f"in {value}"),
+        (label == "brand" and is_text, "is", f"from the brand {value}"),
+        (label in UNITS and is_number and not column.has_unit, "has", f"{value} {UNITS.get(label)}"),
         (label == "material" and is_text, "is", f"made of {value}"),
         (label in ("author", "artist") and is_text and not topic.is_person, "is", f"by {value}"),
         (label == "year" and column.kind == "year", "is", f"listed under the year {value}"),

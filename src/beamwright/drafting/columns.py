@@ -24,6 +24,7 @@ Kind = Literal["flag", "number", "year", "date", "text"]
 
 MOST_WORDS = 8  # in the usual value; more is prose
 USUALLY = 0.9  # the share of a column's values that decides what it holds
+LONGEST_ABBREVIATION = 6
 MOST_MATCHED = 500  # values that a pattern is tried on
 
 _BARE_NUMBER = regex.compile(r"[-+−]?(?:\d[\d,]*(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
@@ -139,7 +140,8 @@ class Column:
             return True
         head = head_word(self.words)
         is_amount = keys == {"0", "1"} and (self.with_unit("") or is_plural(head) or head in _NOT_FLAGS)
-        return len(found) == 2 and any(map(is_english, self.words)) and not is_amount
+        is_readable = any(is_english(word) or len(word) > LONGEST_ABBREVIATION for word in self.words)
+        return len(found) == 2 and is_readable and not is_amount
 
 
 def read_columns(rows: Sequence[Row]) -> list[Column]:

@@ -14,7 +14,7 @@ from beamwright.drafting.english import is_english
 from beamwright.drafting.paragraph import plan
 from beamwright.drafting.patterns import later_patterns, paragraph_patterns
 from beamwright.drafting.slots import article_forms, slot_for
-from beamwright.drafting.table import Table, read_table
+from beamwright.drafting.table import AS_ASKED, Table, read_table
 from beamwright.drafting.topic import Topic, find_topic
 from beamwright.drafting.wording import word_columns
 from beamwright.drafting.writer import Writer
@@ -27,6 +27,7 @@ from beamwright.generator.phrasebook.writing import book_text, explicit, save_te
 from beamwright.progress import console
 from beamwright.records import slot_key
 from beamwright.text.grammar import Grammar
+from beamwright.text.learning import learn_schema
 from beamwright.text.schema import Schema
 from beamwright.text.surface import Surface
 from beamwright.training.wording.learning import learn_wording
@@ -97,9 +98,12 @@ def _drafted(table: Table, topic: Topic, writer: Writer) -> PatternSpec:
 
 def _learned(table: Table) -> PatternSpec:
     """The wording of the table's texts."""
-    in_texts = {slot_key(fact.slot) for record, _ in table.pairs for fact in record.facts}
-    unwanted = [name for name, why in table.left_out.items() if why == "as asked" and slot_key(name) in in_texts]
-    spec = learn_wording(table.pairs, ignore=unwanted).spec
+    slots = learn_schema(table.pairs).slots
+    unwanted = {slot_key(name) for name, why in table.left_out.items() if why == AS_ASKED}
+    # A weight of 3 is not what 'a three-year guarantee' says, unless most texts have their own weight.
+    numbers = {column.key for column in table.spoken if column.kind == "number"}
+    unwanted |= {key for key in numbers & slots.keys() if slots[key].use != "unspoken" and slots[key].copy_rate < 0.5}
+    spec = learn_wording(table.pairs, ignore=sorted(unwanted & slots.keys())).spec
     if spec.schema.grammar.language not in ("en", ""):
         warnings.warn("the texts are not English, but the phrases drafted for their gaps are", stacklevel=3)
     return spec

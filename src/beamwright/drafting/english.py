@@ -34,7 +34,7 @@ def is_english(word: str) -> bool:
 
 def is_plural(word: str) -> bool:
     nouns, has_ending = lemmas(word, "NOUN"), word.endswith("s") and not word.endswith(("ss", "us", "is"))
-    if not lemmas(word):
+    if not nouns:
         return has_ending
     return bool(nouns - {word.lower()}) and (has_ending or word.lower() not in nouns)
 

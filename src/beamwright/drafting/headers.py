@@ -11,7 +11,7 @@ _SYMBOLS = word_set("""mm cm km kg mg lb lbs oz ml cc mph kph km/h m/s rpm hp bh
     GHz KB MB GB TB Mbps kcal kJ hPa kPa psi mmHg bpm dB ppm ppb Nm mg/dL mg/L g/km km² m² CHF JPY CAD AUD CNY SEK""")
 _NAMES = word_set("""seconds minutes hours days weeks months years metres meters kilometres kilometers miles feet inches
     grams kilograms tonnes tons litres liters acres hectares knots watts volts dollars euros pounds degrees""")
-_UNITS = {unit.lower(): unit for unit in _SYMBOLS | _NAMES} | {
+UNITS = {unit.lower(): unit for unit in _SYMBOLS | _NAMES} | {
     **dict.fromkeys(["%", "pct", "percent", "perc"], "%"),
     **dict.fromkeys(["°c", "degc", "deg c", "celsius"], "°C"),
     **dict.fromkeys(["°f", "degf", "deg f", "fahrenheit"], "°F"),
@@ -30,7 +30,7 @@ _TEMPERATURES = word_set("temp temperature point")
 _UNITS_IN_CONTEXT = {
     "m": ("m", _LENGTHS),
     "ft": ("ft", _LENGTHS),
-    "in": ("inches", _LENGTHS | {"size"}),
+    "in": ("inches", _LENGTHS | {"size", "screen", "display"}),
     "mi": ("miles", _LENGTHS),
     "min": ("minutes", _TIMES),
     "h": ("hours", _TIMES),
@@ -52,13 +52,14 @@ _SCALES = ("thousand", "million", "billion")
 
 _ABBREVIATIONS = {"avg": "average", "qty": "quantity", "amt": "amount", "dept": "department", "num": "number"}
 _ABBREVIATIONS |= {"lat": "latitude", "lon": "longitude", "lng": "longitude", "dob": "date of birth", "yr": "year"}
-_ABBREVIATIONS |= {"precip": "precipitation", "pct": "percentage", "%": "percentage", "max": "maximum"}
+_ABBREVIATIONS |= {"precip": "precipitation", "pct": "percentage", "%": "percentage", "max": "maximum", "#": "number"}
 _ACRONYMS = word_set("GDP BMI RAM CPU GPU GPA pH CO2 CEO GPS USB HDMI NFC ABV IBU IQ ID IMDb TV UV MPG ISBN WiFi")
 _CASED = {word.lower(): word for word in _ACRONYMS}
 _QUALIFIERS = ("maximum", "minimum", "average", "mean", "median", "total")
 _WORD = regex.compile(
-    r"""(?x) (?i:wi-?fi) | [%\p{Sc}&+/=≥≤] | \d+(?:[.-]\d+)*\p{Ll}*
-    | (?: \p{Lu}{2,}s?(?!\p{Ll}) | \p{Lu}?[\p{Ll}\p{Lo}\p{M}'’]+ | \p{Lu} ) (?:\d+(?:\.\d+)?|[²³])?"""
+    r"""(?x) (?i:wi-?fi) | \L<whole>(?!\p{Ll}) | [%\#\p{Sc}&+/=≥≤] | \d+(?:[.-]\d+)*(?:\p{Lu}(?!\p{L})|\p{Ll}*)
+    | (?: \p{Lu}{2,}s?(?!\p{Ll}) | \p{Lu}?[\p{Ll}\p{Lo}\p{M}'’]+ | \p{Lu} ) (?:\d+(?:\.\d+)?|[²³])?""",
+    whole=[word for word in _SYMBOLS | _ACRONYMS if not (word.islower() or word.isupper())],  # 'mAh' is no camel case.
 )
 _BRACKETED = regex.compile(r"\s*[(\[](?:in )?([^()\[\]]+)[)\]]\s*$")
 _COMPOUND_UNIT = regex.compile(r"[\p{L}°]{1,4}(?:[²³]|/\p{L}{1,4}[²³23]?)")  # one that no list has, such as µg/m³
@@ -76,7 +77,11 @@ def read_header(name: str, numeric: bool) -> Header:
     if not numeric:
         return Header(_label(words) or (name.strip(),))
     if (bracket := _BRACKETED.search(name)) and (rest := _words(name[: bracket.start()])):
-        own = bracket[1] if bracket[1] == "g" or _COMPOUND_UNIT.fullmatch(bracket[1]) else None
+        own = (
+            bracket[1]
+            if bracket[1] in ("g", "ft", "ms", "ha", "W", "V") or _COMPOUND_UNIT.fullmatch(bracket[1])
+            else None
+        )
         if unit := _unit(bracket[1], rest) or own:
             return _with_unit(rest, unit)
     if len(words) > 1 and (scale := words[-1].removesuffix("s")) in _SCALES and not _is_divisor(words[:-1]):
@@ -106,7 +111,7 @@ def _words(name: str) -> list[str]:
 def _unit(text: str, words: list[str]) -> str | None:
     text = text.lower()
     unit, measures = _UNITS_IN_CONTEXT.get(text, (None, frozenset()))
-    return unit if measures.intersection(words) else _CURRENCY_SIGNS.get(text) or _UNITS.get(text)
+    return unit if measures.intersection(words) else _CURRENCY_SIGNS.get(text) or UNITS.get(text)
 
 
 def _is_divisor(before: list[str]) -> bool:
@@ -131,7 +136,7 @@ def _with_unit(words: list[str], unit: str) -> Header:
 def _label(words: list[str]) -> tuple[str, ...]:
     """Abbreviations written out, in the order of speech: `speed_max` is the maximum speed."""
     spelled = _ABBREVIATIONS | ({"min": "minimum"} if len(words) > 1 else {})
-    spelled |= {"/": "per"} if words[-2:-1] == ["/"] and words[-1].lower() in _UNITS else {}
+    spelled |= {"/": "per"} if words[-2:-1] == ["/"] and words[-1].lower() in UNITS else {}
     words = " ".join(spelled.get(word, word) for word in words).split()
     if len(words) > 1 and words[-1] in _QUALIFIERS:
         return words[-1], *words[:-1]

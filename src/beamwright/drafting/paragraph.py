@@ -122,8 +122,10 @@ def _runs(clauses: Sequence[Clause]) -> list[list[Clause]]:
 
 
 def _joined(run: Sequence[Clause], plural: bool, past: bool) -> str:
-    rests = listed([clause.rest for clause in run], "or" if run[0].answer is False else "and")
-    return f"{conjugated(run[0].verb, plural, past)} {rests}".strip()
+    """Bare numbers come first, so that none follows another as in 'a length of 40, 3 spans'."""
+    rests = sorted((clause.rest for clause in run), key=lambda rest: not rest.startswith("{"))
+    conjunction = "or" if run[0].answer is False else "and"
+    return f"{conjugated(run[0].verb, plural, past)} {listed(rests, conjunction)}".strip()
 
 
 def _owns(clause: Clause) -> bool:

@@ -14,6 +14,7 @@ from beamwright.records import Row, as_row, as_rows, read_rows, slot_key
 from beamwright.text.learning import Pair
 from beamwright.text.schema import EMPTY
 
+AS_ASKED = "as asked"
 SAMPLE_ROWS = 10_000
 FEWEST_WORDS = 3  # in a text; a `target` column of 0 and 1 holds facts
 
@@ -51,9 +52,9 @@ def read_table(data: Any, slots: Collection[str], ignore: Collection[str], **rea
 
     def reason(column: Column) -> str | None:
         if column.key in ignored or (asked and column.key not in asked):
-            return "as asked"
-        if {*"{}#<>"} & {*column.name}:
-            return "a phrase cannot name it: rename it without { } # < or >"
+            return AS_ASKED
+        if {*"{}<>"} & {*column.name}:
+            return "a phrase cannot name it: rename it without { } < or >"
         return None if asked else why_unsaid(column)
 
     left_out = {column.name: why for column in columns if (why := reason(column))}
