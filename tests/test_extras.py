@@ -14,6 +14,7 @@ import pytest
         ("parquet", "pyarrow", ["generate", "name[Aromi], food[Thai]", "-o", "out.parquet"]),
         ("serve", "fastapi", ["serve", "--port", "0"]),
         ("ray", "ray", ["generate", "name[Aromi], food[Thai]", "--ray"]),
+        ("hf", "lemminflect", ["draft", "table.csv", "-o", "book.toml"]),
         ("hf", "transformers", ["generate", "--model", "some/model", "--prompts", "Hello"]),
     ],
 )

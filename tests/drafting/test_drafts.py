@@ -118,8 +118,19 @@ def test_texts_keep_their_wording(scripted):
 def test_a_number_that_one_text_holds_by_chance_is_drafted(scripted):
     rows = [{"name": f"Inn {name}", "rooms": at} for at, name in enumerate(["Ash", "Elm", "Fir", "Oak", "Yew"], 2)]
     for row in rows:
-        row["text"] = f"{row['name']} is a 3-star hotel."
+        row |= {"price": 50 + row["rooms"], "text": f"{row['name']} is a 3-star hotel, at £{50 + row['rooms']}."}
     assert all(f"It has {row['rooms']} rooms." in text for row, text in zip(rows, texts(rows), strict=True))
+
+
+def test_texts_about_something_else_are_not_used(scripted):
+    rows = [row | {"description": "A stay that you will never forget."} for row in HOTELS]
+    with pytest.warns(UserWarning, match="too few of the columns"):
+        assert texts(rows) == texts(HOTELS)
+
+
+def test_a_row_may_be_about_its_id(scripted):
+    rows = [{"gate_code": code, "rooms": 4} for code in ("B12", "C7")]
+    assert texts(rows, about="gate code")[0] == "Gate code B12 has 4 rooms."
 
 
 def test_the_command(scripted, command, tmp_path):

@@ -22,7 +22,7 @@ from beamwright.text.spelling import quantity
 
 Kind = Literal["flag", "number", "year", "date", "text"]
 
-MOST_WORDS = 8  # in the usual value; more is prose
+MOST_WORDS, MOST_WORDS_IN_A_NAME = 8, 20  # in the usual value; more is prose
 USUALLY = 0.9  # the share of a column's values that decides what it holds
 LONGEST_ABBREVIATION = 6
 MOST_MATCHED = 500  # values that a pattern is tried on
@@ -171,7 +171,8 @@ def why_unsaid(column: Column) -> str | None:
         return "it holds links"
     if column.kind != "flag" and _PRIVATE_WORDS.intersection(column.words) and column.variety > USUALLY:
         return "it may be private"
-    if median(len(value.split()) for value in column.values) > MOST_WORDS:
+    most_words = MOST_WORDS_IN_A_NAME if column.words[-1] in ("name", "title") else MOST_WORDS
+    if median(len(value.split()) for value in column.values) > most_words:
         return "it holds prose"
     if max(map(len, column.distinct)) > MAX_VALUE_CHARACTERS:
         return "its values are too long"

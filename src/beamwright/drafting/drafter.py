@@ -58,7 +58,7 @@ def draft(
     """
     if output is not None:
         _check_output(Path(output), overwrite)
-    table = read_table(data, slots, ignore, text_column=text_column, sheet=sheet, encoding=encoding)
+    table = read_table(data, slots, ignore, about or "", text_column=text_column, sheet=sheet, encoding=encoding)
     if 2 * sum(any(map(is_english, column.words)) for column in table.spoken) < len(table.spoken):
         warnings.warn("the headers do not look English, but the draft is: translate it, or the headers", stacklevel=2)
     theirs = _learned(table) if table.pairs else None
@@ -96,13 +96,16 @@ def _drafted(table: Table, topic: Topic, writer: Writer) -> PatternSpec:
     return PatternSpec(schema, Surface(), patterns, [*schema.slots])
 
 
-def _learned(table: Table) -> PatternSpec:
-    """The wording of the table's texts."""
+def _learned(table: Table) -> PatternSpec | None:
+    """The wording of the table's texts, unless they are about something else, as a film's synopsis is."""
     slots = learn_schema(table.pairs).slots
     unwanted = {slot_key(name) for name, why in table.left_out.items() if why == AS_ASKED}
     # A weight of 3 is not what 'a three-year guarantee' says, unless most texts have their own weight.
     numbers = {column.key for column in table.spoken if column.kind == "number"}
     unwanted |= {key for key in numbers & slots.keys() if slots[key].use != "unspoken" and slots[key].copy_rate < 0.5}
+    if sum(slot.use != "unspoken" for key, slot in slots.items() if key not in unwanted) < min(2, len(table.spoken)):
+        warnings.warn("the texts say too few of the columns, so their wording is not used", stacklevel=3)
+        return None
     spec = learn_wording(table.pairs, ignore=sorted(unwanted & slots.keys())).spec
     if spec.schema.grammar.language not in ("en", ""):
         warnings.warn("the texts are not English, but the phrases drafted for their gaps are", stacklevel=3)
@@ -144,8 +147,8 @@ def _generator(text: str, name: str) -> Generator:
 
 def _summary(table: Table, topic: Topic, theirs: PatternSpec | None, generator: Generator) -> str:
     kept = [slot.name for slot in theirs.schema.slots.values() if slot.use != "unspoken"] if theirs else []
-    lines = [
-        f"Kept the wording of {len(table.pairs):,} texts for: {', '.join(kept)}" if kept else f"A row is about {topic}."
-    ]
+    drafted = [column.name for column in table.spoken if column.name not in kept]
+    lines = [f"In the texts' wording: {', '.join(kept)}." if kept else f"A row is about {topic}."]
+    lines += [f"Drafted: {', '.join(drafted)}."] if kept and drafted else []
     lines += [f"Left out {name}: {why}." for name, why in table.left_out.items() if name not in kept]
     return "\n".join([*lines, f"The first row reads: {generator.generate(table.rows[:1])[0].text}"])

@@ -36,8 +36,11 @@ class Table:
         return {frozenset(compress(self.spoken, row)) for row in set(zip(*given, strict=True))}
 
 
-def read_table(data: Any, slots: Collection[str], ignore: Collection[str], **reading: Any) -> Table:
-    """`slots`, if given, lists all the spoken columns. `reading` goes to `read_rows`."""
+def read_table(data: Any, slots: Collection[str], ignore: Collection[str], about: str = "", **reading: Any) -> Table:
+    """`slots`, if given, lists all the spoken columns. An id that a row is `about` is spoken.
+
+    `reading` goes to `read_rows`.
+    """
     asked, ignored = frozenset(map(slot_key, slots)), frozenset(map(slot_key, ignore))
     read = read_rows if isinstance(data, str | os.PathLike) else as_rows
     rows = _without_false_texts(list(islice(read(data, slots=asked | ignored, **reading), SAMPLE_ROWS)))
@@ -55,7 +58,7 @@ def read_table(data: Any, slots: Collection[str], ignore: Collection[str], **rea
             return AS_ASKED
         if {*"{}<>"} & {*column.name}:
             return "a phrase cannot name it: rename it without { } < or >"
-        return None if asked else why_unsaid(column)
+        return None if asked or column.key == slot_key(about) else why_unsaid(column)
 
     left_out = {column.name: why for column in columns if (why := reason(column))}
     left_out |= {name: "it is empty" for name in rows[0].columns if _is_empty(name, rows)}

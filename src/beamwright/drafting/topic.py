@@ -74,16 +74,13 @@ def find_topic(
 ) -> Topic:
     """`source` is the file's name. `about` is the user's choice of a naming column or of a noun."""
     time = next((column for column in spoken if column.label in _TIME_LABELS and column.kind in ("year", "date")), None)
-    if sides(spoken):
+    if sides(spoken) and all(column.key != slot_key(about or "") for column in spoken):
         return Topic(noun=about or MATCH, time=time)
-    if about:
-        names = tuple(column for column in spoken if column.key == slot_key(about))
-        noun = "" if names else about
-    else:
-        noun, listed = _noun_of_id(columns[0]), _noun_of_file(source)
-        names = _names(spoken, noun, listed, time)
-        is_series = time is spoken[0] and time.variety == 1 and not names
-        noun = noun or ("" if is_series else listed)
+    names = tuple(column for column in spoken if column.key == slot_key(about or ""))
+    noun, listed = about if about and not names else _noun_of_id(columns[0]), _noun_of_file(source)
+    names = names or _names(spoken, noun, listed, time)
+    is_series = time is spoken[0] and time.variety == 1 and not names
+    noun = noun or ("" if is_series else listed)
     noun = (_named_thing(names[0]) if len(names) == 1 else "") or noun
     person = len(names) > 1 or noun in _PEOPLE or bool(names and not noun and is_person(names[0]))
     # A thing that has one row has its facts at all times: a film's rating is not that of the year when it was made.
@@ -104,7 +101,7 @@ def sides(columns: Sequence[Column]) -> list[tuple[Column, Column]]:
 
 
 def _names(spoken: Sequence[Column], noun: str, listed: str, time: Column | None) -> tuple[Column, ...]:
-    """`noun` is what the table's id numbers, and `listed` what its file's name says that it lists."""
+    """`noun` is what a row is known to be, and `listed` what its file's name says that it lists."""
     by_label = {column.label: column for column in reversed(spoken) if column.kind == "text"}
     full_name = tuple(by_label[label] for label in (*_GIVEN_NAMES, *_FAMILY_NAMES) if label in by_label)
     if len(full_name) == 2 and (not noun or noun in _PEOPLE):
