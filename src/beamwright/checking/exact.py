@@ -13,7 +13,7 @@ from beamwright.records import Fact, slot_key
 from beamwright.text.schema import Schema, readable
 from beamwright.text.tokens import Span
 
-USUAL = 0.3  # the share of a model's training texts that must put a unit beside a slot's value, for it to be the slot's
+USUAL = 0.1  # of a unit's uses in a model's training texts: with so many beside a slot's values, it is the slot's
 _IMPLIED = frozenset(["year"])  # An age needs no unit.
 _BOUNDS = {"over", "under"}
 _CHANGE = regex.compile(

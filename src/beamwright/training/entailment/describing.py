@@ -15,8 +15,9 @@ from beamwright.training.entailment.wording import WORDING, expand
 SIZES = [1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 9]  # phrases in a passage
 _SMALL_NUMBERS = dict(zip("23456789", ["two", "three", "four", "five", "six", "seven", "eight", "nine"], strict=True))
 _RELATIONAL = re.compile(r"^(is|has) |\b(of|by|in|for|to|from|with|on|at|as)$|^\w+(s|ed)\b")
-
-REPEATED, INVENTED, AFTERTHOUGHT = 0.08, 0.17, 0.07  # shares of passages
+# Slots that 'is a' or 'is located in' may well state.
+_VAGUE = re.compile(r"type|kind|class|genre|loca|place|city|town|country|area|region|part|name|ma[kn]|birth|born|role")
+REPEATED, MUDDLED, INVENTED, AFTERTHOUGHT = 0.08, 0.2, 0.14, 0.06  # shares of passages
 
 
 @dataclass
@@ -50,7 +51,7 @@ def written(value: str, random: Random) -> str:
 def describe(random: Random, subject: Subject, phrases: list[Phrase], spare: list[Claim]) -> Passage:
     said = filter(None, [subject.kind, *phrases, *(phrase.then for phrase in phrases)])
     record = _shuffled([claim for phrase in said for claim in phrase.claims], random)
-    _repeat(phrases, random)
+    _muddle(phrases, random) if random.random() < MUDDLED else _repeat(phrases, random)
     if random.random() < INVENTED:
         _invent(phrases, record, random)
     naming = _name(subject, record, spare, random)
@@ -77,6 +78,28 @@ def _repeat(phrases: list[Phrase], random: Random) -> None:
     claim = again.claims[0]
     if random.random() < REPEATED and len(again.values) == 1 and claim.value not in FLIPPED and is_noun(claim.slot):
         phrases.append(Phrase([claim], any_slot(claim.slot, random), again.values))
+
+
+def _muddle(phrases: list[Phrase], random: Random) -> None:
+    """Put one value in another fact's words, or in nonsense, so that all the right words do not make a text true."""
+    phrase, other = random.choice(phrases), random.choice(phrases)
+    claim, chance = phrase.claims[0], random.random()
+    if len(phrase.claims) > 1:
+        return
+    if chance < 0.55 and other is not phrase and phrase.values and "{}" in other.wording and other.wording[0] != "<":
+        wording = other.wording
+    elif not is_noun(claim.slot):
+        return
+    elif chance < 0.75 and phrase.values and claim.value.istitle():
+        wording = expand(WORDING["backwards"], random)
+    else:
+        wording = expand(random.choice(WORDING["garbled"]), random)
+        if "SLOT" not in wording and (not phrase.values or _VAGUE.search(claim.slot.lower())):
+            return
+    wording = wording.replace("SLOT", slot_words(claim.slot))
+    if phrase.values or "{}" not in wording:
+        phrase.wording = wording
+        claim.fact_tag, claim.value_tag, claim.wording_tag = Tag.ABSENT, Tag.WRONG, Tag.WRONG
 
 
 def _invent(phrases: list[Phrase], record: list[Claim], random: Random) -> None:

@@ -7,6 +7,7 @@ same words are true in one example and false in another, and only their meaning 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 
 from beamwright.checking.entailment.encoding import Tag
@@ -67,9 +68,10 @@ class Spoiler:
             self._hedge: 2,
             self._misplace: 1.5,
             self._change_word: 3,
+            self._misattribute: 2.5,
             self._embellish: 1,
         }
-        wanted = self.random.choice([0, 0, 0, 1, 1, 1, 1, 2])
+        wanted = self.random.choice([0, 0, 0, 0, 1, 1, 1, 1, 2])
         for way in self.random.choices(list(ways), list(ways.values()), k=8):
             intact = [c for c in passage.record if c.fact_tag == c.value_tag == c.wording_tag == Tag.SUPPORTED]
             if wanted and intact:
@@ -223,6 +225,21 @@ class Spoiler:
             return False
         claim.subject = self.random.choice(others)
         return self._contradict(passage, claim, wording=True)
+
+    def _misattribute(self, passage: Passage, claim: Claim) -> bool:
+        """In the text, one of the record's values takes the place of the subject."""
+        names = [c.value for c in passage.record if c is not claim and c.value.istitle() and c.value not in FLIPPED]
+        for before, piece in pairwise(piece for piece in passage.pieces if piece.text.strip()):
+            starts = piece.role == "wording" and piece.claims == (claim,)
+            if names and starts and before.role == "subject" and before.text.lower() in ("it", "he", "she"):
+                before.text, before.own_tag = self.random.choice(names), Tag.WRONG
+                end = next(
+                    at for at, one in enumerate(passage.pieces) if one.text == "." and at > passage.pieces.index(piece)
+                )
+                for other in {c for one in passage.pieces[passage.pieces.index(piece) : end] for c in one.claims}:
+                    other.fact_tag = other.value_tag = other.wording_tag = None
+                return self._contradict(passage, claim, wording=True)
+        return False
 
     def _negate(self, passage: Passage, claim: Claim) -> bool:
         for piece in passage.of(claim, "wording"):
