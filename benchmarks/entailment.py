@@ -1,6 +1,6 @@
 """How well the entailment checker agrees with people's ratings, and how many spoiled sentences it catches.
 
-    python benchmarks/entailment.py DATA [--tune]
+    python benchmarks/entailment.py DATA [--tune | THRESHOLD]
 
 DATA holds rated/ and rel2text/. --tune scores a range of thresholds, on the records whose id divides by 4 alone.
 """
@@ -12,7 +12,8 @@ import tomllib
 from pathlib import Path
 from statistics import fmean
 
-from beamwright.checking.entailment.checker import EntailmentChecker, opinions
+from beamwright.checking.entailment.checker import EntailmentChecker
+from beamwright.checking.entailment.opinions import opinions
 from beamwright.records import as_row
 from beamwright.text.schema import Schema
 
@@ -65,7 +66,7 @@ def rated_sets(data, tuning):
 def tune(checker, data):
     for name, score, rated, pairs in rated_sets(data, tuning=True):
         read = list(zip(pairs, opinions(checker.model, pairs), strict=True))
-        for checker.threshold in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9):
+        for checker.threshold in (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
             print(name, checker.threshold, score(rated, [checker.verdict(*pair, one) for pair, one in read]))
 
 
@@ -90,4 +91,10 @@ def measure(checker, data):
 
 
 if __name__ == "__main__":
-    (tune if "--tune" in sys.argv else measure)(EntailmentChecker.load(None, Schema(), None), Path(sys.argv[1]))
+    _, folder, *option = sys.argv
+    entailment = EntailmentChecker.load(None, Schema(), None)
+    if option == ["--tune"]:
+        tune(entailment, Path(folder))
+    else:
+        entailment.threshold = float(*option or [entailment.threshold])
+        measure(entailment, Path(folder))

@@ -71,6 +71,7 @@ def test_a_model_knows_the_units_of_its_columns():
 def test_other_languages_are_read_for_digits_alone():
     record = "preis[1200.5], seit[2020-05-03]"
     assert found(record, "Es kostet 1.200,5 seit dem 3. Mai 2020, ten slotte.", english=False) == []
+    assert found("zimmer[3]", "Es hat drei Zimmer.", english=False) == []
     assert found(record, "Es kostet 1.300 seit dem 3. Mai 2020.", english=False) == ["added 1.300", "no preis"]
 
 

@@ -33,6 +33,8 @@ CASES = [
     (HOME, "This house has 3 bedrooms. It comes with a garden but no garage.", False),
     ("name[Aromi], kids[no]", "Aromi welcomes children, no doubt.", False),
     ("name[Aromi], kids[no]", "Aromi does not welcome children.", True),
+    ("name[𓀀𓀁], type[pub]", "𓀀𓀁 is a pub.", True),
+    ("name[𓀀𓀁], type[pub]", "𓀂𓀃 is a pub.", False),
     ("Ada Quill | teacher | Bo Lund", "Ada Quill was taught by Bo Lund.", True),
     ("Ada Quill | teacher | Bo Lund", "Ada Quill taught Bo Lund.", False),
 ]
@@ -58,7 +60,7 @@ def test_the_network_is_the_base_model(data):
         assert torch.allclose(ours[0, 0], base(torch.tensor([row.tokens])).logits[0], atol=1e-3)
 
 
-def test_the_adapter_is_small(data):
+def test_the_adapter_is_small():
     assert model.ADAPTER.stat().st_size < 10_000_000
 
 

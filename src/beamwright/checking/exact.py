@@ -64,7 +64,7 @@ class ExactRules:
         unsupported = [
             _finding(text, span, *fault) for span, fault in sorted(faults, key=lambda pair: pair[0]) if fault
         ]
-        given = {fact: _given(own, quantities, moments) for fact, own in self._figures.items() if own.whole}
+        given = {fact: _given(own, quantities, moments, english) for fact, own in self._figures.items() if own.whole}
         stated = {fact for fact, found in given.items() if found}
         return Findings(unsupported, stated, {fact for fact, found in given.items() if found is False})
 
@@ -146,8 +146,8 @@ def _outside(quantities: list[Quantity], moments: list[Moment]) -> list[Quantity
     return [one for one in quantities if not any(start < one.span[1] and one.span[0] < end for start, end in spans)]
 
 
-def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment]) -> bool | None:
-    """None if words may give it in a way that is not read here: 'no' for 0, 'a' for 1, 'noon', '3 mai 2024'."""
+def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment], english: bool) -> bool | None:
+    """None if words may give it in a way that is not read here: 'no' for 0, 'a' for 1, 'noon', 'drei', '3 mai 2024'."""
     said = [reading.items() for moment in moments for reading in moment.readings]
     if unsaid := [m for m in figures.moments if not any(one.items() <= other for one in m.readings for other in said)]:
         numbers = {one.value for one in quantities}
@@ -157,7 +157,7 @@ def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment])
     found = {one.span for one in numbers_wanted if any(other.fits(one) for other in quantities)}
     if found >= {one.span for one in numbers_wanted}:
         return True
-    return None if found or all(one.value in (0, 1) for one in numbers_wanted) else False
+    return None if found or all(one.value in range(2 if english else 21) for one in numbers_wanted) else False
 
 
 def _point_decimals(text: str) -> str:

@@ -3,35 +3,25 @@
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, islice
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
-import regex
 
-from beamwright.checking.entailment.encoding import Tag, encode
+from beamwright.checking.entailment.encoding import Tag
 from beamwright.checking.entailment.language import is_english
-from beamwright.checking.entailment.parts import part
+from beamwright.checking.entailment.opinions import WORD, Opinion, doubt, opinions
 from beamwright.checking.exact import ExactRules
 from beamwright.checking.values import ValueChecker
 from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
 from beamwright.errors import InputError, import_extra
 from beamwright.records import Fact, Record
 from beamwright.text.schema import DEFAULT_ACT, NON_VALUES, Schema, act_key, value_key
-from beamwright.text.tokens import Span
 
 if TYPE_CHECKING:
     from beamwright.checking.entailment.model import Model
 
-THRESHOLD = 0.5  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{S}]+(?:[.,:'’][\p{L}\p{N}]+)*")
-
-
-class Opinion(NamedTuple):
-    """The probability of each tag."""
-
-    words: dict[Span, np.ndarray]
-    facts: dict[Fact, np.ndarray]  # less those that found no room beside the text
+THRESHOLD = 0.4  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
 
 
 class EntailmentChecker(ValueChecker):
@@ -79,18 +69,19 @@ class EntailmentChecker(ValueChecker):
             if fact not in opinion.facts or value_key(fact.value) in NON_VALUES.keys() - {"none"}:
                 return "unverified"
             tags = opinion.facts[fact]
-            if _doubt(tags) <= self.threshold and fact not in exact.lacking:
+            if doubt(tags) <= self.threshold and fact not in exact.lacking:
                 return "said"
-            return "wrong" if tags[Tag.WRONG] > tags[Tag.ABSENT] and doubted else "missing"
+            contradicted = tags[Tag.WRONG] > (tags[Tag.ABSENT] if doubted else self.threshold)
+            return "wrong" if contradicted else "missing"
 
         doubted = _joined(text, exact.unsupported, list(self._doubted(text, opinion)))
         return Verdict(tuple((fact, status(fact)) for fact in record.facts), doubted)
 
     def _doubted(self, text: str, opinion: Opinion) -> Iterator[Unsupported]:
         """Each run of words with half the doubt that it takes, if one of them has all of it."""
-        for doubtful, group in groupby(opinion.words.items(), lambda word: _doubt(word[1]) > self.threshold / 2):
+        for doubtful, group in groupby(opinion.words.items(), lambda word: doubt(word[1]) > self.threshold / 2):
             spans, tags = zip(*group, strict=True)
-            if doubtful and max(map(_doubt, tags)) > self.threshold:
+            if doubtful and max(map(doubt, tags)) > self.threshold:
                 start, end, total = spans[0][0], spans[-1][1], np.sum(tags, 0)
                 kind: Kind = "wrong" if total[Tag.WRONG] > total[Tag.ABSENT] else "added"
                 yield Unsupported(start, end, text[start:end], kind)
@@ -112,47 +103,11 @@ def _bundled() -> "Model":
 
 def _obstacle(record: Record, text: str) -> str:
     """Why the model cannot judge the text, if it cannot."""
-    if not _WORD.search(text):
+    if not WORD.search(text):
         return "the text has no words"
     if act_key(record.act) != DEFAULT_ACT:
         return "only statements are judged, not other dialogue acts"
     return "" if is_english(record, text) else "the text is not in English"
-
-
-def _doubt(tags: np.ndarray) -> float:
-    return 1 - tags[Tag.SUPPORTED]
-
-
-def opinions(model: "Model", pairs: Sequence[tuple[Record, str]]) -> Iterator[Opinion]:
-    parted = [part(model.tokenizer, record.facts, text) for record, text in pairs]
-    rows = [
-        encode(model.tokenizer, facts, text[start:end])
-        for (_, text), own in zip(pairs, parted, strict=True)
-        for facts, (start, end) in own.parts
-    ]
-    results = zip(rows, model.tag(rows), strict=True)
-    nowhere = np.eye(len(Tag))[Tag.ABSENT]
-    for (_, text), own in zip(pairs, parted, strict=True):
-        characters = np.tile(nowhere, (len(text), 1))  # What the tokenizer drops has nothing to support it.
-        readings: dict[Fact, list[np.ndarray]] = {piece: [nowhere] for piece in own.unmentioned}
-        for (facts, (offset, _)), (row, tags) in zip(own.parts, islice(results, len(own.parts)), strict=True):
-            for at, (start, end) in row.words.items():
-                characters[offset + start : offset + end] = tags.words[at]
-            for piece, positions in zip(facts, row.facts, strict=True):
-                readings.setdefault(piece, []).append(tags.facts[positions].mean(0))
-        # A fact is said if any passage says it, and a long value if all its pieces are.
-        best = {
-            piece: min(found, key=lambda tags: tags[Tag.ABSENT] - tags[Tag.SUPPORTED])
-            for piece, found in readings.items()
-        }
-        yield Opinion(
-            {word.span(): characters[slice(*word.span())].mean(0) for word in _WORD.finditer(text)},
-            {
-                fact: max((best[piece] for piece in pieces), key=_doubt)
-                for fact, pieces in own.pieces.items()
-                if all(piece in best for piece in pieces)
-            },
-        )
 
 
 def _joined(text: str, exact: list[Unsupported], doubted: list[Unsupported]) -> tuple[Unsupported, ...]:

@@ -25,6 +25,7 @@ from beamwright.training.entailment.utterances import Utterances, e2e_pairs, sgd
 RANK, RATE, WARM_UP, COOLING = 32, 7e-4, 40, 0.5  # The rate falls to nothing over the last `COOLING` of the steps.
 BATCH_TOKENS, LONGEST, SORTED_AT_ONCE, SAVED_EVERY = 1024, 256, 600, 100
 WEIGHTS = torch.tensor([2.5, 1.0, 1.2])  # by tag: a wrong value is few tokens, and matters as much as a long invention
+KEPT = 0.75  # of the learned change. Nearer to its base, the model doubts fewer true texts of unseen relations.
 UNKNOWN = -100  # the target that `cross_entropy` passes over
 Labelled = tuple[Encoded, Example]
 
@@ -118,4 +119,5 @@ def fit(data: Path, folder: Path, steps: int) -> None:
         if step % SAVED_EVERY == 0 or step == steps:
             print(f"step {step}: loss {fmean(losses[-SAVED_EVERY:]):.4f}", flush=True)
             torch.save((step, tagger.state_dict(), optimiser.state_dict()), checkpoint)
-            save_file({name: one.half() for name, one in tagger.state_dict().items()}, folder / "adapter.safetensors")
+    adapter = {name: one * (KEPT if name.endswith(".up") else 1) for name, one in tagger.state_dict().items()}
+    save_file({name: one.half() for name, one in adapter.items()}, folder / "adapter.safetensors")
