@@ -131,8 +131,8 @@ def worst_requests():
     return {
         "/check, longest texts": {"records": [record(MAX_FACTS, 1) for _ in range(87)], "texts": longest * 29},
         "/generate, most facts": {"records": [record(MAX_FACTS, 1) for _ in range(700)]},
-        "/generate, longest values": {"records": [record(MAX_FACTS, 200) for _ in range(9)]},
-        "/explain, longest values": {"record": record(MAX_FACTS, 200)},
+        "/generate, longest values": {"records": [record(MAX_FACTS, 19) for _ in range(30)]},
+        "/explain, longest values": {"record": record(MAX_FACTS, 5)},
     }
 
 

@@ -104,6 +104,12 @@ def test_the_page_names_what_decided(generator, full, options, cause):
     assert cause in why(beamwright.explain(generator, full, **options))
 
 
+def test_editorial_options_are_given_as_reasons(generator, full):
+    assert "--variety picks" in beamwright.explain(generator, full, variety=True).html
+    explanation = beamwright.explain(generator, "name[Aromi], eatType[pub], area[riverside]", avoid=["area"])
+    assert "holds the avoided phrase “area”" in explanation.html
+
+
 def test_consensus_is_shown_apart_from_the_ranker(generator, full):
     [search] = beamwright.explain(generator, full, ranker=lambda record, text: -2.0, consensus=16).searches
     assert all(row.scored.ranker == -2 and 0 < row.scored.typical <= 1 for row in search.finalists)
@@ -170,12 +176,19 @@ def test_each_fact_is_marked(generator, full):
     assert "cut short" in chosen
 
 
+class FewAtATime:
+    """Finds every text wrong for a record of more than three facts."""
+
+    def check(self, records, texts):
+        return [Verdict(tuple((f, "said" if len(r.facts) < 4 else "wrong") for f in r.facts)) for r in records]
+
+
 def test_a_fallback_shows_the_searches_that_failed(generator):
-    record = "name[Aromi], near[Alpha], near[Beta], near[Gamma], food[Italian]"
-    explanation = beamwright.explain(generator, record)
+    record = "name[Aromi], eatType[pub], area[riverside], near[Alpha], food[Italian]"
+    explanation = beamwright.explain(generator, record, checker=FewAtATime())
     assert explanation.result.way == "split"
-    assert "joins texts for parts" in explanation.html
-    assert all(len(search.record.facts) < 5 for search in explanation.searches[-2:])
+    assert "joins texts for parts of the record, because the best single text contradicts" in why(explanation)
+    assert all(len(search.record.facts) == 3 for search in explanation.searches[-2:])
 
 
 def test_best_first_lists_expansions_in_order(hindi):

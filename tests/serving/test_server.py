@@ -148,6 +148,8 @@ def test_a_string_is_never_taken_for_a_file(client, tmp_path):
         ("/generate", {"records": {"name": "A"}}, "records: input should be a valid list"),
         ("/generate", {"records": [], "beam": 5}, "beam: extra inputs"),
         ("/generate", {"records": ["name[A]"] * (MAX_REQUEST_RECORDS + 1)}, "at most 1000"),
+        ("/generate", {"records": [{"near": [str(n) * 500 for n in range(20)]}]}, "the limit here is 10,000"),
+        ("/explain", {"record": {"near": [str(n) * 500 for n in range(7)]}}, "the limit here is 3,000"),
         ("/generate", [], "the body: "),
         ("/check", {"records": ["name[A]"], "texts": []}, "1 records but 0 texts"),
         ("/check", {"records": ["name[A]"], "texts": ["x" * 10_001]}, "texts, number 1: "),

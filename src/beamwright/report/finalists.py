@@ -39,10 +39,12 @@ def finalists(
     places = list(distinct.values())
     scored = [
         Scored(whole, float(ranked[at]), float(likelihood[at]), float(typical[at]))
-        for at, whole in zip(places, prefixes.checked([nodes[at] for at in places]), strict=True)
+        for at, whole in zip(places, prefixes.checked([nodes[at] for at in places], options.avoid), strict=True)
     ]
 
     def reason(at: int, loser: Scored) -> str:
+        if options.variety and options.search == "sample" and at != won_at and not loser.ranker:
+            return "is flawless too, but --variety picks among such texts by the record's content"
         if at < won_at:  # The search put it first, but the check of the finished text sees more than the ranker.
             return own_flaws(loser.whole, scored[0].whole) or "did worse in the check of the finished texts"
         return why_behind(loser, scored[0], options) if at > won_at else ""

@@ -94,6 +94,8 @@ def _why(frame: Frame, result: Result, searches: Sequence[Search], deciding: Sea
         return "The record has nothing that this model speaks of."
     if result.unmet:
         return f"This is the shortest faithful text that was found, but it is {result.unmet}."
+    if deciding is None and result.way in ("search", "wider"):
+        return "This text lacks the sentences that held an avoided phrase, because no search found other words."
     if deciding is None:
         remedy = "states some facts plainly" if result.way == "plain" else "joins texts for parts of the record"
         flaws = searches and searches[0].record == frame.sayable().record and own_flaws(searches[0].best)

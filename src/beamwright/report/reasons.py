@@ -30,14 +30,24 @@ def why_behind(loser: Scored, rival: Scored, options: Options) -> str:
     # The orders 'quartile' and 'threshold' leave most pairs to the model.
     ranker_counts = options.order in ("total", "penalty") or options.consensus or loser.model > rival.model
     if loser.ranker < rival.ranker - TIE and ranker_counts:
-        found = own_flaws(loser.whole, rival.whole) if options.ranker == "facts" else ""
-        return found or f"loses {rival.ranker - loser.ranker:.2g} more with the ranker"
+        return _ranked_lower(loser, rival, options)
     tied = options.ranker == "facts" and loser.ranker < rival.ranker + TIE
     but = "is just as true to the record, but " if tied else ""
     if loser.typical < rival.typical:
         texts = "the training texts" if options.consensus == "learned" else "the model's own samples"
         return f"{but}is worded less like {texts}"
     return f"{but}is less likely under the model" if loser.model < rival.model else "scores the same, but came later"
+
+
+def _ranked_lower(loser: Scored, rival: Scored, options: Options) -> str:
+    gap = f"{rival.ranker - loser.ranker:.2g}"
+    if options.ranker != "facts":
+        return f"loses {gap} more with the ranker"
+    if flaws := own_flaws(loser.whole, rival.whole):
+        return flaws
+    if options.max_chars and len(loser.whole.text) > len(rival.whole.text):
+        return "is longer"
+    return f"loses {gap} more in the stricter check that steers the search"
 
 
 def own_flaws(text: Text, rival: Text | None = None) -> str:
@@ -61,6 +71,8 @@ def _flaws(text: Text) -> Iterator[str]:
     for span in text.verdict.unsupported:
         if span.reason not in contradicted:
             yield f"{_WORDING_FLAWS[span.kind]} {quoted(span)}"
+    for words in text.avoided:
+        yield f"holds the avoided phrase “{words}”"
     if text.garbled:
         yield "joins words that no training text joins"
     if text.cut:

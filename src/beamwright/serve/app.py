@@ -1,7 +1,8 @@
 """The routes."""
 
+import asyncio
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -48,7 +49,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         """Write a text for each record."""
         with batcher.room_for(len(body.records)):
             results = await service.generate(body.records, request.is_disconnected)
-        return _json(messages.GenerateAnswer(results=list(map(messages.generated, results))))
+        return await _results(map(messages.generated, results))
 
     @app.post("/check", response_model=messages.CheckAnswer, responses=_REFUSALS)
     async def check(body: messages.CheckRequest, request: Request) -> Response:
@@ -56,7 +57,9 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         if len(body.records) != len(body.texts):
             raise InputError(f"there are {len(body.records)} records but {len(body.texts)} texts")
         with batcher.room_for(len(body.records)):
-            return _json(messages.CheckAnswer(results=await service.check(body, request.is_disconnected)))
+            verdicts = await service.check(body.records, body.texts, request.is_disconnected)
+        allowed = (verdict.allowing_missing() if body.allow_missing else verdict for verdict in verdicts)
+        return await _results(map(messages.checked, body.texts, allowed))
 
     @app.post("/explain", response_model=messages.ExplainAnswer, responses=_REFUSALS)
     async def explain(body: messages.ExplainRequest, request: Request) -> Response:
@@ -81,10 +84,22 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
     return app
 
 
-def _json(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+def _encoded(body: BaseModel) -> bytes:
     """A request's JSON may hold half of an emoji, which UTF-8 cannot."""
-    content = json.dumps(body.model_dump(), ensure_ascii=False).encode("utf-8", "replace")
-    return Response(content, status, headers, "application/json")
+    return json.dumps(body.model_dump(), ensure_ascii=False).encode("utf-8", "replace")
+
+
+def _json(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(_encoded(body), status, headers, "application/json")
+
+
+async def _results(results: Iterable[BaseModel]) -> Response:
+    """Encoded one at a time, since a large answer at once would keep the event loop from other clients."""
+    parts = []
+    for result in results:
+        parts.append(_encoded(result))
+        await asyncio.sleep(0)
+    return Response(b'{"results": [%b]}' % b", ".join(parts), media_type="application/json")
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 # A turn takes as many characters of records and texts as the last one would have finished in TURN_SECONDS.
 TURN_SECONDS = 0.5
-SMALLEST_TURN, LARGEST_TURN = 3_000, 20_000  # A slow model still needs batches; a quick turn may be luck.
+SMALLEST_TURN, LARGEST_TURN = 7_000, 20_000  # A slow model still needs batches; a quick turn may be luck.
 GATHERING = 0.15  # the share of a turn's time that the next may wait for its clients to come back
 T = TypeVar("T")
 R = TypeVar("R")

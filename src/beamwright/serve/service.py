@@ -13,14 +13,14 @@ from beamwright.generator import checks
 from beamwright.generator.generator import Generator
 from beamwright.generator.memory import Memory
 from beamwright.generator.result import Result
-from beamwright.limits import MAX_FACTS, MAX_QUEUED_RECORDS
+from beamwright.limits import MAX_EXPLAINED_CHARACTERS, MAX_FACTS, MAX_QUEUED_RECORDS, MAX_SERVED_CHARACTERS
 from beamwright.records import Record, Row, as_rows
 from beamwright.report.page import explain_frame
 from beamwright.serve import messages, uploads
 from beamwright.serve.batching import LARGEST_TURN, Batcher, HasLeft
 from beamwright.text.schema import Frame, Schema
 
-FACT_CHARACTERS = 15  # What a fact weighs in a turn, besides its value.
+FACT_CHARACTERS = 10  # What a fact weighs in a turn, besides its own characters.
 _ANY_SLOTS = Schema()
 
 
@@ -34,7 +34,6 @@ class _Claim(NamedTuple):
     frame: Frame
     foreign: bool  # the model cannot read the record, but the checker can
     text: str
-    allow_missing: bool
 
 
 class Service:
@@ -58,14 +57,14 @@ class Service:
         rows = list(map(messages.table_row, (row.place for row in table), results))
         return messages.TableAnswer(results=rows, notes=notes, name=name, content=base64.b64encode(content).decode())
 
-    async def check(self, request: messages.CheckRequest, has_left: HasLeft) -> list[messages.Checked]:
-        framed = [self._frame_to_check(row) async for row in self._rows(request.records)]
-        claims = [_Claim(*one, text, request.allow_missing) for one, text in zip(framed, request.texts, strict=True)]
+    async def check(self, records: Iterable[Any], texts: Iterable[str], has_left: HasLeft) -> list[Verdict]:
+        framed = [self._frame_to_check(row) async for row in self._rows(records)]
+        claims = [_Claim(*one, text) for one, text in zip(framed, texts, strict=True)]
         sizes = [_size(claim.frame) + len(claim.text) for claim in claims]
         return await self.batcher.map(self._judge, claims, sizes, has_left)
 
     async def explain(self, record: Any, has_left: HasLeft) -> messages.ExplainAnswer:
-        frames = [self._frame(row, self.ignore) async for row in self._rows([record])]
+        frames = [self._frame(row, self.ignore, MAX_EXPLAINED_CHARACTERS) async for row in self._rows([record])]
         [answer] = await self.batcher.map(self._write_up, frames, [LARGEST_TURN], has_left)
         return answer
 
@@ -81,11 +80,12 @@ class Service:
         except InputError:
             if not isinstance(self.options.checker, str):
                 raise
-            return _ANY_SLOTS.frame(checks.without(row, self.ignore, _ANY_SLOTS), row.place), True
+            frame = _ANY_SLOTS.frame(checks.without(row, self.ignore, _ANY_SLOTS), row.place)
+            return _within(MAX_SERVED_CHARACTERS, frame, row.place), True
 
-    def _frame(self, row: Row, ignore: Collection[str]) -> Frame:
+    def _frame(self, row: Row, ignore: Collection[str], most: int = MAX_SERVED_CHARACTERS) -> Frame:
         try:
-            return self.generator.frame(row, ignore)
+            frame = self.generator.frame(row, ignore)
         except InputError:
             # Find the fact at fault, so that a form can point at its field. A bad act fails even with no facts.
             self.generator.frame(replace(row, record=Record((), row.record.act)), ignore)
@@ -95,11 +95,12 @@ class Service:
                 except InputError as error:
                     raise BadFact(str(error), fact.slot) from None
             raise
+        return _within(most, frame, row.place)
 
     def _speak(self, frames: list[Frame]) -> list[Result]:
         return self.generator.speak(frames, self.options, self._memory)
 
-    def _judge(self, claims: list[_Claim]) -> list[messages.Checked]:
+    def _judge(self, claims: list[_Claim]) -> list[Verdict]:
         verdicts: list[Verdict] = []
         for foreign, group in groupby(claims, key=lambda claim: claim.foreign):
             frames, texts = zip(*((claim.frame, claim.text) for claim in group), strict=True)
@@ -107,15 +108,22 @@ class Service:
                 verdicts += checks.check([frame.record for frame in frames], texts, checker=self.options.checker)
             else:
                 verdicts += self.generator.judge(frames, texts, self.options.checker)
-        return [
-            messages.checked(claim.text, verdict.allowing_missing() if claim.allow_missing else verdict)
-            for claim, verdict in zip(claims, verdicts, strict=True)
-        ]
+        return verdicts
 
     def _write_up(self, frames: list[Frame]) -> list[messages.ExplainAnswer]:
         pages = (explain_frame(self.generator, frame, self.options) for frame in frames)
         return [messages.ExplainAnswer(result=messages.generated(page.result), html=page.html) for page in pages]
 
 
+def _within(most: int, frame: Frame, place: str) -> Frame:
+    if (characters := _characters(frame)) > most:
+        raise InputError.at(place, f"the record's facts have {characters:,} characters; the limit here is {most:,}")
+    return frame
+
+
+def _characters(frame: Frame) -> int:
+    return sum(len(fact.subject or "") + len(fact.slot) + len(fact.value) for fact in frame.record.facts)
+
+
 def _size(frame: Frame) -> int:
-    return FACT_CHARACTERS + sum(FACT_CHARACTERS + len(fact.value) for fact in frame.record.facts)
+    return FACT_CHARACTERS * (1 + len(frame.record.facts)) + _characters(frame)
