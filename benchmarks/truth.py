@@ -71,8 +71,12 @@ def faults(table, row, text):
 def _same(written, value):
     values = value if isinstance(value, list) else [value]
     digits = re.sub(r"\D", "", written)
-    return all(str(one).lower() in written.lower() or digits == re.sub(r"\D", "", str(one)) != "" for one in values) or (
-        isinstance(value, bool) or isinstance(value, float) and digits.rstrip("0") == re.sub(r"\D", "", str(value)).rstrip("0")
+    return all(
+        str(one).lower() in written.lower() or digits == re.sub(r"\D", "", str(one)) != "" for one in values
+    ) or (
+        isinstance(value, bool)
+        or (isinstance(value, float)
+        and digits.rstrip("0") == re.sub(r"\D", "", str(value)).rstrip("0"))
     )
 
 
@@ -86,7 +90,9 @@ def run(table, size, faulty, rows, seed, **options):
         kind = "full" if full else "with empty cells"
         wrong = faults(table, row, result.text) if result.faithful else []
         cautious = result.way == "plain" or not result.faithful
-        by_header = any(re.search(rf"The (number of )?{c.replace('_', ' ')} (is|are) ", result.text) for c in table.by_header)
+        by_header = any(
+            re.search(rf"The (number of )?{c.replace('_', ' ')} (is|are) ", result.text) for c in table.by_header
+        )
         counts.update({kind: 1, "false": bool(wrong), f"cautious {kind}": cautious, "by header": by_header})
         if wrong or cautious:
             notes.append(f"{'FALSE ' + str(wrong) if wrong else result.verdict}: {result.text}\n        {row}")

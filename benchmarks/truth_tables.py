@@ -71,7 +71,10 @@ class Stocks(Table):
         else:
             verb, way = (["rose", "climbed"], "up") if row["close"] > row["open"] else (["fell", "slipped"], "down")
             first = generator.choice(
-                [f"{name} {generator.choice(verb)} from {start} to {end}.", f"{name} closed at {end}, {way} from {start}."]
+                [
+                    f"{name} {generator.choice(verb)} from {start} to {end}.",
+                    f"{name} closed at {end}, {way} from {start}.",
+                ]
             )
         volume = f"{row['volume']:,}"
         return f"{first} {generator.choice([f'{volume} shares changed hands.', f'Trading volume was {volume}.'])}"
@@ -95,7 +98,9 @@ class Hotels(Table):
         r"[Pp]ets are welcome|bring your dog": lambda row: row["pets"],
         r"not allowed|[Nn]o pets": lambda row: not row["pets"],
         r"(\d+) room(s?)": lambda row, count, plural: int(count) == row["rooms"] and bool(plural) == (count != "1"),
-        rf"\b(an?) ({'|'.join(facilities)})": lambda row, article, one: one in row["facilities"] and a(one).split()[0] == article,
+        rf"\b(an?) ({'|'.join(facilities)})": lambda row, article, one: (
+            one in row["facilities"] and a(one).split()[0] == article
+        ),
         r"\bin ([A-Z]\w+)": lambda row, town: town == row["town"],
     }
 
@@ -112,9 +117,14 @@ class Hotels(Table):
     def text(self, row, generator):
         rooms = f"{row['rooms']} room{'s' * (row['rooms'] != 1)}"
         score = ["Guests love it.", "Reviews are excellent."] if row["score"] >= 8 else ["Reviews are decent."]
-        pets = ["Pets are welcome.", "You can bring your dog."] if row["pets"] else ["Pets are not allowed.", "No pets."]
+        pets = (
+            ["Pets are welcome.", "You can bring your dog."] if row["pets"] else ["Pets are not allowed.", "No pets."]
+        )
         choices = (
-            [f"{row['name']} in {row['town']} has {rooms}.", f"{row['name']} is a hotel in {row['town']} with {rooms}."],
+            [
+                f"{row['name']} in {row['town']} has {rooms}.",
+                f"{row['name']} is a hotel in {row['town']} with {rooms}.",
+            ],
             [f"It {verb} {listed([*map(a, row['facilities'])])}." for verb in ("offers", "has")],
             score if row["score"] >= 5 else ["Reviews are mixed."],
             pets,
@@ -156,7 +166,7 @@ class Wohnungen(Table):
     """German: a decimal comma, dates, and ja and nein."""
 
     spoken = ("objekt", "stadt", "fläche", "miete", "balkon", "frei_ab")
-    months = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember".split()  # noqa: RUF012, SIM905
+    months = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember".split()  # noqa: SIM905
     invention = "Die Küche ist neu."
     shown = {  # noqa: RUF012
         "fläche": lambda row: str(row["fläche"]).replace(".", ","),
@@ -196,7 +206,9 @@ class Wohnungen(Table):
                 f"Die Wohnung {row['objekt']} in {row['stadt']} bietet {area} m².",
             ],
             [f"Die Miete beträgt {rent} €.", f"Sie kostet {rent} € im Monat."],
-            ["Sie hat einen Balkon.", "Ein Balkon gehört dazu."] if row["balkon"] == "ja" else ["Sie hat keinen Balkon."],
+            ["Sie hat einen Balkon.", "Ein Balkon gehört dazu."]
+            if row["balkon"] == "ja"
+            else ["Sie hat keinen Balkon."],
             [f"Sie ist ab dem {self.day(row)} frei."],
         )
         return " ".join(map(generator.choice, choices))
@@ -212,7 +224,9 @@ class Partidos(Table):
         r"(\w+) (?:venció|ganó)": lambda row, team: Partidos.lead(row, team) > 0,
         r"(?:venció|ganó) al? ([A-Z]\w+)": lambda row, team: Partidos.lead(row, team) < 0,
         r"empataron": lambda row: row["goles_local"] == row["goles_visitante"],
-        r"(\d)-(\d)": lambda row, *goals: sorted(map(int, goals)) == sorted([row["goles_local"], row["goles_visitante"]]),
+        r"(\d)-(\d)": lambda row, *goals: (
+            sorted(map(int, goals)) == sorted([row["goles_local"], row["goles_visitante"]])
+        ),
         r"estadio (\w+)": lambda row, name: name == row["estadio"],
     }
 
@@ -231,7 +245,9 @@ class Partidos(Table):
             [(row["goles_local"], row["local"]), (row["goles_visitante"], row["visitante"])], key=lambda one: -one[0]
         )
         verb = generator.choice(["venció", "ganó"])
-        result = f"{first} {verb} a {second} por {top}-{low}" if top > low else f"{first} y {second} empataron {top}-{low}"
+        result = (
+            f"{first} {verb} a {second} por {top}-{low}" if top > low else f"{first} y {second} empataron {top}-{low}"
+        )
         crowd = f"{row['público']:,}".replace(",", ".")
         return f"{result} en el estadio {row['estadio']}. Asistieron {crowd} personas."
 

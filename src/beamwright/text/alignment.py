@@ -99,7 +99,8 @@ def _sought(schema: Schema, frame: Frame) -> Iterator[tuple[str, Item | None, tu
 def _spellings(schema: Schema, slot: Slot, value: str) -> tuple[Phrase, ...]:
     whole = phrase(respell(value, slot.spelling))
     others = [phrase(value), *_less_article(schema, whole)]
-    if value.isdecimal() and len(value) < 3 and int(value) < len(NUMBER_WORDS) and schema.grammar.language == "en":
+    is_small = value.isdecimal() and len(value) < 3 and int(value) < len(NUMBER_WORDS)
+    if is_small and schema.grammar.language == "en" and slot.copy_rate > 0.5:
         others.append((NUMBER_WORDS[int(value)],))
     return tuple(dict.fromkeys([whole, *others]))
 

@@ -176,9 +176,11 @@ def _learn_uses(
         if slot.copy_rate >= COPIED or key in copy or key == ENTITY:
             slot.worded = special | (set() if key in copy else rarely_said)
             slot.familiar = common - slot.worded if few or key == ENTITY else set()
-        elif slot.copy_rate - by_chance[key] / max(total, 1) >= (OFTEN if few else SOMETIMES):
+        elif total >= FAMILIAR and slot.copy_rate - by_chance[key] / total >= (OFTEN if few else SOMETIMES):
             slot.use = "mixed" if few else "copied"
             slot.worded = special | (common | rarely_said if few else rarely_said & common)
+        elif slot.copy_rate > 0.3 and total < FAMILIAR and not all(map(str.isdecimal, said[key])):
+            slot.worded = special  # Among few texts, only a small number is likely to match by chance.
         else:
             slot.use = "unspoken"
 
@@ -196,5 +198,6 @@ def _anchor(schema: Schema, aligned: Sequence[Aligned], values: dict[str, Counte
     leads = Counter[str]()
     for example in usual:
         found = sorted((spans[0], name[1:-1]) for name, spans in example.spans.items() if name in example.frame.fillers)
-        leads.update([key for _, key in found[:2] if key in naming][:1])
+        starts = {start for (start, _), _ in found}  # In 'a black oak desk', 'black' names nothing.
+        leads.update([key for (_, end), key in found[:2] if key in naming and end not in starts][:1])
     return next((key for key, count in leads.most_common(1) if count >= 0.5 * len(usual)), "")

@@ -97,7 +97,8 @@ class Reducer:
 
     def _without_segment(self, segments: list[Segment], at: int) -> Iterator[Edit]:
         before, (joint, body), after = segments[:at], segments[at], segments[at + 1 :]
-        if before and not (at == 1 and self._is_adjunct(before[0].body) and not self._has_verb(before[0].body)):
+        hangs = at == 1 and not self._has_verb(before[0].body)  # 'In Rome, ...' or 'Spain and ...'
+        if before and not (hangs and (self._is_adjunct(before[0].body) or self._is_half(before[0].body, joint))):
             yield _joined(self._closed(before, segments[-1].joint)), SAFE if self._stands(before) else AWKWARD
         if not after:
             return
@@ -216,6 +217,10 @@ class Reducer:
         """How many words lead into a value: 'in', 'on the', 'rated at', 'with a speed of'. 0 with no preposition."""
         language, keys = self.language, [word.key for word in before]
         at = len(keys) - 1
+        leading = language.articles | language.prepositions
+        at -= (
+            at >= 1 and language.is_content(keys[at]) and not before[at].claims and keys[at - 1] in leading
+        )  # 'on platform'
         at -= at >= 0 and keys[at] in language.articles
         at -= at >= 1 and keys[at] in "'’"
         if at >= 1 and keys[at] in language.of and not subject:
@@ -237,6 +242,13 @@ class Reducer:
     def _with_other_subject(self, wording: Wording) -> Iterator[Edit]:
         subject = self._subject(wording)
         rest = wording[len(subject) :]
+        named = next((at for at, word in enumerate(wording[:3]) if word.key == self.subject), 0)
+        labelled = named and self.language.is_content(wording[named - 1].key) and not wording[named - 1].claims
+        if labelled and (wording[0].key in self.language.articles or (named == 1 and not self.language.articles)):
+            yield (*wording[:named], *wording[named + 1 :]), FAIR  # 'Le gîte <name> a' gives 'Le gîte a'
+        if wording[1:] and wording[0].key not in (self.subject, *self.numbers) and is_placeholder(wording[0].key):
+            if self.subject and self.pronoun is not None and wording[1].key in self.verbs:
+                yield (*self.pronoun, *wording[1:]), AWKWARD
         if any(word.key == self.subject for word in subject):
             if self.pronoun is not None and all(word.key == self.subject for word in subject if word.column):
                 yield (*self.pronoun, *rest), SAFE
@@ -304,6 +316,9 @@ class Reducer:
         return self._has_verb(_joined(segments)) or (
             not any(self._has_verb(s.body) for s in segments) and not self.subject
         )
+
+    def _is_half(self, body: Wording, joint: Wording) -> bool:
+        return self._is_conjunction(joint) and len(body) == 1 and is_placeholder(body[0].key)
 
     def _negates(self, wording: Wording) -> bool:
         return any(word.key in self.language.negators for word in wording)

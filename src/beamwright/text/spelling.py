@@ -119,7 +119,8 @@ def learn_spelling(pairs: Sequence[tuple[str, str]], locale: str = "") -> Spelli
         spelled = [replace(order, date=pattern) for order in orders for pattern in _DATES]
         return max([orders[0] if len(orders) == 1 else plain, *spelled], key=mentions)
     if any(map(NUMBER.fullmatch, values)):
-        return max(_number_spellings(plain, values), key=mentions)
+        best = max(_number_spellings(plain, values), key=mentions)
+        return best if mentions(best) > 0.4 * len(pairs) else replace(plain, decimals=0)
     lowered = replace(plain, lower=True)
     return lowered if mentions(lowered) > mentions(plain) else plain
 

@@ -13,14 +13,14 @@ from pydantic import TypeAdapter
 from beamwright.checking.learned.lexicon import Cue, Cued, Lexicon, Ruled, Strange
 from beamwright.checking.protocol import REPEAT, UNVERIFIED
 from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
-from beamwright.records import Fact, Record
+from beamwright.records import Record
 from beamwright.search import Floats, Pools, Ranker
-from beamwright.text.alignment import align
+from beamwright.text.alignment import Aligned, align
 from beamwright.text.conditions import Condition
 from beamwright.text.mentions import find, phrase
 from beamwright.text.phrases import Sentence, sentence_of, sentence_spans
 from beamwright.text.reduction import segment_spans
-from beamwright.text.schema import FLAGS, Frame, Item, Schema, placeholder_kind
+from beamwright.text.schema import FLAGS, Frame, Item, Schema, placeholder_for, placeholder_kind
 from beamwright.text.tokens import END, GLUE, Vocabulary, Words, is_placeholder, to_tokens
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class LearnedChecker:
             if (reading.cost, len(reading.flaws)) < (readings[at].cost, len(readings[at].flaws)):
                 wordings[at], readings[at] = wording, reading
         parts = zip(aligned, texts, wordings, readings, strict=True)
-        return [self._verdict(one.frame, one.unsaid, *rest) for one, *rest in parts]
+        return [self._verdict(*one) for one in parts]
 
     def ranker(self, frames: Sequence[Frame], words: Vocabulary | None) -> Ranker | None:
         if words is None:
@@ -215,9 +215,13 @@ class LearnedChecker:
         needs = self.schema.bits(condition for found in rules for condition in found.rule.when)
         return _Parsed(words, needs, rules, lexicon.cued(words), lexicon.strange(words, language), negated)
 
-    def _verdict(self, frame: Frame, unsaid: frozenset[Fact], text: str, wording: Words, reading: Reading) -> Verdict:
+    def _verdict(self, aligned: Aligned, text: str, wording: Words, reading: Reading) -> Verdict:
+        frame = aligned.frame
         statuses = {item.fact: status for item, status in zip(frame.items, reading.statuses, strict=True)}
-        statuses |= {fact: "missing" for fact in unsaid if statuses[fact] != "wrong"}
+        statuses |= {fact: "missing" for fact in aligned.unsaid if statuses[fact] != "wrong"}
+        for item in (item for item in frame.items if statuses[item.fact] == "missing" and not item.placeholder):
+            if " " in item.value and placeholder_for(item.slot) in aligned.spans:  # Several words are no chance match.
+                statuses[item.fact] = "said"
         facts = {item.slot: str(item.fact) for item in reversed(frame.items)}
         spans: list[Unsupported] = []
         for flaw in _distinct(reading.flaws):

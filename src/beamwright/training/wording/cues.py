@@ -14,6 +14,8 @@ from beamwright.training.wording.dimensions import GIVEN, OTHER, Dimension
 from beamwright.training.wording.evidence import counts_in, evidence, supported
 from beamwright.training.wording.rules import LEAST_RATE, Limits, group_limits
 
+HANDFUL = 12  # texts, of which one may have to show how a value is said
+VARIED_EVIDENCE = 20.0  # nats, for a cue among many varied texts that has no rule
 PURE, NAMED_PURE = 0.8, 0.6  # the share of a cue's texts that must have its outcomes
 
 
@@ -43,7 +45,7 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
     for one in sorted(_candidates(schema, corpus, dimension, limits), key=lambda one: (not one.has_own_word, *one[:4])):
         holders = corpus.groups[one.at].holders
         holders = holders[np.isin(outcomes[holders], list(one.allowed))]
-        if (~covered[holders]).sum() >= (max(2, 0.7 * len(holders)) if one.unsure else max(1, 0.4 * len(holders))):
+        if (~covered[holders]).sum() >= max(1, (0.7 if one.unsure else 0.4) * len(holders)):
             cues[one.words], covered[holders] = one.allowed, True
             own_words[holders] |= one.has_own_word
     lengths = np.array([sum(len(sentence.keys) for sentence in one.sentences) for one in corpus.examples])
@@ -75,7 +77,8 @@ def _may_be_silent(
 
 def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limits) -> list[_Candidate]:
     totals, language, found = dimension.totals(), corpus.language, []
-    table = counts_in(corpus.groups, dimension)
+    table, fewest = counts_in(corpus.groups, dimension), 2 if len(corpus) > HANDFUL else 1
+    least = -np.inf if len(corpus) <= 100 else NOTABLE if corpus.is_repetitive else VARIED_EVIDENCE
     scores = evidence(table, totals)
     header = [readable(slot.name) for column in dimension.columns if (slot := schema.slots.get(column))]
     for at in np.flatnonzero(table.sum(1) >= NAMED_PURE * np.array([len(g.holders) for g in corpus.groups])).tolist():
@@ -91,21 +94,15 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
             if limit.dimension.kind != "presence" or limit.dimension is dimension
         ]
         sure = any(limit.dimension is dimension for limit in limited)
-        if not group.runs or (
-            not sure
-            and (
-                limited
-                or counts.sum() < 2
-                or (len(corpus) > 100 and (scores[at] < NOTABLE or not corpus.is_repetitive))
-            )
-        ):
+        if not group.runs or (not sure and (limited or counts.sum() < fewest or scores[at] < least)):
             continue
         allowed = supported(counts, totals, LEAST_RATE, dimension.kind == "band")
         if len(allowed) == np.count_nonzero(totals) or counts[list(allowed)].sum() < PURE * counts.sum():
             continue
         words = _cue_words(corpus, group)
         has_own_word = bool(group.words) or not language.negators.isdisjoint(words)
-        if sure or (len(allowed) == 1 and (has_own_word or any(is_named_by(word, header) for word in words))):
+        in_header = any(is_named_by(word, header) for word in words)
+        if sure or (len(allowed) == 1 and (in_header or (has_own_word and counts.sum() > 1))):
             found.append(_Candidate(not sure, len(allowed), -scores[at], at, allowed, words, has_own_word))
     return found
 

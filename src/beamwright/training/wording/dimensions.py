@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
 
@@ -16,7 +16,8 @@ from beamwright.training.wording.corpus import Corpus, placeholders
 
 UNDEFINED = -1  # the outcome of a record whose cell is empty, or whose number lies between two bands
 OTHER = ""  # the value that stands for all rare ones
-MOST_VALUES, FEW_NUMBERS, MOST_PAIRS = 200, 4, 150
+MOST_VALUES, FEW_NUMBERS, MOST_PAIRS, MOST_MARGINS = 200, 4, 150, 10
+MOSTLY = 4  # Wording that suits so many values for each that it does not is taken to suit new ones.
 BELOW, EQUAL, ABOVE = range(3)
 ABSENT, GIVEN = range(2)
 _ORDERS: dict[frozenset[int], tuple[Test, bool]] = {
@@ -39,7 +40,13 @@ class Dimension:
     size: int
     values: list[str] = field(default_factory=list)  # each outcome's value
     bands: list[tuple[str, str]] = field(default_factory=list)  # each outcome's least and greatest value
+    open: bool = False  # Records may bring values that training lacks.
     numbers: Floats | None = None  # each record's, for a band
+
+    @property
+    def is_margin(self) -> bool:
+        """No condition can test one, so the wording that depends on it is left out."""
+        return self.kind == "band" and len(self.columns) == 2
 
     def totals(self, texts: np.ndarray | slice = slice(None)) -> Ints:
         """How many of these texts have each outcome."""
@@ -61,8 +68,9 @@ class Dimension:
                 most = [Condition(column, "at most", (self.bands[max(allowed)][1],))] * (max(allowed) < self.size - 1)
                 return (*least, *most)
         named = {self.values[outcome] for outcome in allowed}
-        if OTHER in named:
-            return (Condition(column, "one of", tuple(sorted(set(self.values) - named)), negated=True),)
+        refused = set(self.values) - named - {OTHER}
+        if OTHER in named or (self.open and 0 < MOSTLY * len(refused) <= len(named)):
+            return (Condition(column, "one of", tuple(sorted(refused)), negated=True),)
         return (Condition(column, "one of", tuple(sorted(named))),)
 
 
@@ -81,17 +89,18 @@ def dimensions(schema: Schema, corpus: Corpus) -> list[Dimension]:
         if np.isfinite(amounts).sum() > 0.7 * (sizes > 0).sum():
             numbers[key] = amounts
         if key in numbers and len(np.unique(amounts[np.isfinite(amounts)])) > FEW_NUMBERS and slot.use != "mixed":
-            found.append(_equal_bands(key, amounts))
-            found.append(_values(key, column, 1, slot.worded) if slot.use == "copied" else found.pop())
+            found.append(_equal_bands((key,), amounts))
+            found += [_values(key, column, 1, slot.worded)] if slot.use == "copied" else []
         elif slot.use != "copied":
             found.append(_values(key, column, 1))
         elif corpus.is_repetitive or corpus.is_small or slot.familiar:
-            found.append(_values(key, column, 3))
+            found.append(replace(_values(key, column, 3), open=True))
         else:
             found.append(_values(key, column, 1, slot.worded))
-    for one, other in comparable(schema, corpus, numbers):
+    for rank, (one, other) in enumerate(comparable(schema, corpus, numbers)):
         order = np.sign(numbers[one] - numbers[other]) + 1
         found.append(Dimension("comparison", (one, other), np.nan_to_num(order, nan=UNDEFINED).astype(int), 3))
+        found += _margins(schema, (one, other), numbers[one], numbers[other]) if rank < MOST_MARGINS else []
     return [one for one in found if np.count_nonzero(one.totals()) > 1 or one.kind == "comparison"]
 
 
@@ -105,12 +114,20 @@ def _values(key: str, column: Sequence[tuple[str, ...]], fewest: int, only: Coll
     return Dimension("value", (key,), np.array(outcomes), len(values), values)
 
 
-def _equal_bands(key: str, numbers: Floats) -> Dimension:
+def _margins(schema: Schema, columns: tuple[str, str], one: Floats, other: Floats) -> list[Dimension]:
+    """How far apart two numbers are, and by what share: 'thrashed' and 'soared' say more than which is greater."""
+    apart = np.where(one == other, np.nan, np.abs(one - other))
+    measures = (apart, apart / np.maximum(np.abs(one), np.abs(other)).clip(1e-9))
+    is_likely = all(schema.slots[column].use == "copied" for column in columns) and np.isfinite(apart).sum() > 10
+    return [_equal_bands(columns, measure) for measure in measures] if is_likely else []
+
+
+def _equal_bands(columns: tuple[str, ...], numbers: Floats) -> Dimension:
     known = np.isfinite(numbers)
     count = 4 if known.sum() < 100 else 8
     edges = np.unique(np.quantile(numbers[known], np.arange(1, count) / count, method="lower"))
     outcomes = np.where(known, np.searchsorted(edges, np.nan_to_num(numbers)), UNDEFINED)
-    return Dimension("band", (key,), outcomes, len(edges) + 1, numbers=numbers)
+    return Dimension("band", columns, outcomes, len(edges) + 1, numbers=numbers)
 
 
 def comparable(schema: Schema, corpus: Corpus, numbers: dict[str, Floats]) -> Iterator[tuple[str, str]]:

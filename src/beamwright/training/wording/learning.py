@@ -12,9 +12,10 @@ from beamwright.generator.pattern_voice import PatternSpec
 from beamwright.records import slot_key
 from beamwright.text.alignment import align
 from beamwright.text.conditions import ACT, Condition
+from beamwright.text.languages import answers
 from beamwright.text.learning import FEW_VALUES, Pair, learn_schema
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import FLAGS, Schema, Slot, placeholder_kind
+from beamwright.text.schema import FLAGS, Schema, Slot, placeholder_kind, readable
 from beamwright.text.spelling import quantity
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import Words
@@ -142,13 +143,13 @@ def _unproven(
     wanted = {
         key
         for key, slot in slots.items()
-        if slot.worded or (slot.use == "unspoken" and (key in asked or _is_named(corpus, key)))
+        if slot.worded or (slot.use == "unspoken" and (key in asked or _is_named(corpus, key, slot.name)))
     }
     unproven = (one for one in candidates if one.kind == "value" and one.columns not in proven)
     return {one: cues.wordings(schema, corpus, one, {}) for one in unproven if one.columns[0] in wanted}
 
 
-def _is_named(corpus: Corpus, key: str) -> bool:
+def _is_named(corpus: Corpus, key: str, name: str) -> bool:
     """Whether most texts have a word of the same stem as the column's value, as 'sunny' is for 'sun'."""
     found = [
         any(is_named_by(word, example.cells[key]) for sentence in example.sentences for word in sentence.keys)
@@ -156,7 +157,16 @@ def _is_named(corpus: Corpus, key: str) -> bool:
         if key in example.cells
     ]
     values = {example.cells.get(key) for example in corpus.examples[:100]}
-    return len(values) <= FEW_VALUES and sum(found) > 0.6 * len(found)
+    return (len(values) <= FEW_VALUES and sum(found) > 0.6 * len(found)) or _is_named_when_yes(corpus, key, name)
+
+
+def _is_named_when_yes(corpus: Corpus, key: str, name: str) -> bool:
+    found = [
+        any(is_named_by(word, [readable(name)]) for sentence in example.sentences for word in sentence.keys)
+        for example in corpus.examples[:100]
+        if answers().get(example.cells.get(key, ("",))[0]) == "yes"
+    ]
+    return sum(found) > 0.6 * len(found)
 
 
 def _paraphrase(schema: Schema, corpus: Corpus, dimension: Dimension, said: cues.Wordings) -> None:
@@ -197,7 +207,8 @@ def _settle_columns(schema: Schema, corpus: Corpus, asked: Collection[str], igno
 
 
 def _is_spoken(schema: Schema, dimension: Dimension) -> bool:
-    return all(column == ACT or schema.slots[column].use != "unspoken" for column in dimension.columns)
+    columns = (column for column in dimension.columns if column != ACT)
+    return not dimension.is_margin and all(schema.slots[column].use != "unspoken" for column in columns)
 
 
 def _cues(schema: Schema, said: Mapping[Dimension, cues.Wordings], everything: bool = False) -> list[Cue]:
@@ -240,7 +251,8 @@ def _usable(
                 or guessed
                 or (dimension.kind == "presence" and GIVEN not in limit.allowed)
             ):
-                barred.update([key] * (is_word and limit.sure))
+                is_plain = dimension.is_margin and key in corpus.language.comparatives
+                barred.update([key] * (is_word and limit.sure and not is_plain))
             elif not (dimension in said and limit.allowed <= said[dimension].silent and not is_word):
                 usable[key].append(limit)
     return usable, barred

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
+from itertools import pairwise
 
-from beamwright.checking.learned.lexicon import Lexicon
+from beamwright.checking.learned.lexicon import Lexicon, Rule
 from beamwright.text.mentions import phrase
 from beamwright.text.phrases import Sentence
 from beamwright.text.reduction import MARKS, Word, Wording
@@ -50,6 +51,11 @@ class Support:
 
     def sound(self, example: Example) -> list[Written]:
         """The example's sentences, less those that look like mistakes."""
+        # 'It serves Fast food' is no pattern for 'Thai'.
+        fillers = example.aligned.frame.fillers.items()
+        echoing = {
+            name for name, value in fillers if phrase(value)[1:] and phrase(value)[-1] == self._usual_nouns.get(name)
+        }
         doubted = not example.is_whole and self._whole_share > 0.5
         return [
             sentence
@@ -57,6 +63,7 @@ class Support:
             if all(rule.holds(example.cells) for *_, found in self._rules(sentence.keys) for rule in found.when)
             and not (doubted and sentence.keys not in self._in_whole_texts)
             and sentence.keys not in self._misbound
+            and echoing.isdisjoint(sentence.keys)
         ]
 
     def wording(self, sentence: Written, states: bool = True) -> Wording:
@@ -111,7 +118,11 @@ class Support:
             yield from () if self._belongs(keys, words, clause) else places
             return
         sure = {
-            at for start, end, rule in self._rules(keys) if rule.sure for at in range(start, end) if end - start == 1
+            at
+            for start, end, rule in self._rules(keys)
+            if self._vouches(rule)
+            for at in range(start, end)
+            if end - start == 1
         }
         for at in (at for at in places if self._is_open(keys[at]) and not self._is_constant(keys[at])):
             if self.says_more:
@@ -127,15 +138,22 @@ class Support:
             return True
         if self.says_more:
             return False
-        if any(
-            rule.sure and start <= a and b <= end and rule.when[0].test != "given" for a, b, rule in self._rules(keys)
-        ):
+        if any(self._vouches(rule) and start <= a and b <= end for a, b, rule in self._rules(keys)):
             return True
         # 'and' also joins words that are one thing: 'bed and breakfast'.
         joints = [keys[at] for at in (start - 1, end) if 0 <= at < len(keys)]
         recurs = len(self.corpus.holders[keys]) > 1 and self.corpus.is_repetitive
         inside = joints and MARKS.isdisjoint(joints) and (end < len(keys) or end - start == 1)
         return bool(recurs and inside and (*keys[: max(start - 1, 0)], *keys[end:]) not in self.corpus.holders)
+
+    def _vouches(self, rule: Rule) -> bool:
+        """That 'round neck' goes with T-shirts does not make it true of each."""
+        slots = (self.schema.slots.get(one.column) if one.test == "one of" else None for one in rule.when)
+        return (
+            rule.sure
+            and rule.when[0].test != "given"
+            and not any(one and one.use == "copied" and not one.worded for one in slots)
+        )
 
     def _is_open(self, key: str) -> bool:
         """Whether a word could claim something that no column holds."""
@@ -171,8 +189,14 @@ class Support:
             self.corpus.clause_counts[(*keys[start:first], *keys[last:end])] >= max(2, own / 3)
             for first in range(max(start, at - LONGEST_ASIDE + 1), at + 1)
             for last in range(at + 1, min(end, first + LONGEST_ASIDE) + 1)
-            if not any(word.column or word.needs for word in words[first:last])
+            if not any(word.column for word in words[first:last])
         )
+
+    @cached_property
+    def _usual_nouns(self) -> dict[str, str]:
+        """The word that most often follows each placeholder."""
+        pairs = Counter(pair for keys in self.corpus.holders for pair in pairwise(keys) if is_placeholder(pair[0]))
+        return {name: word for (name, word), _ in reversed(pairs.most_common())}
 
     @cached_property
     def _nouns(self) -> set[str]:
