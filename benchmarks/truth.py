@@ -75,8 +75,7 @@ def _same(written, value):
         str(one).lower() in written.lower() or digits == re.sub(r"\D", "", str(one)) != "" for one in values
     ) or (
         isinstance(value, bool)
-        or (isinstance(value, float)
-        and digits.rstrip("0") == re.sub(r"\D", "", str(value)).rstrip("0"))
+        or (isinstance(value, float) and digits.rstrip("0") == re.sub(r"\D", "", str(value)).rstrip("0"))
     )
 
 

@@ -163,6 +163,8 @@ class Reducer:
         previous, following = (before[-1] if before else None), (after[0] if after else None)
         if previous and following and (previous.key, following.key) == ("(", ")"):
             yield (*before[:-1], *after[1:]), SAFE
+        if self._negates(wording[start:end]) and following and following.claims:
+            return  # 'a non <food> place'
         in_noun = previous is None or previous.key in language.articles or previous.claims
         if following and following.claims and in_noun and word.key != self.subject:
             if word.unsupported or not language.adjectives_follow:  # 'a <colour> <type>'

@@ -18,6 +18,7 @@ class Surface:
     cased: dict[str, str] = field(default_factory=dict)  # words that are not usually in lower case
     capitals: bool = True  # sentences start with one
     full_stop: str = "."
+    ends_texts: bool = True  # The last sentence has a full stop too.
     answers: dict[str, str] = field(default_factory=dict)  # 'yes' and 'no' in the texts' language
 
     @classmethod
@@ -25,7 +26,9 @@ class Surface:
         known = {token.strip(GLUE) for token in vocabulary}
         forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
         capitals, stops = Counter[bool](), Counter({".": 1})
+        ended = Counter[bool]()
         for words, _, _ in texts:
+            ended[not SENTENCE_ENDS.isdisjoint(words[-1:])] += 1
             stops.update(SENTENCE_ENDS.intersection(words[-1:]) - set("?!？！"))
             for before, word in pairwise([".", *words]):
                 if is_placeholder(word):
@@ -37,7 +40,9 @@ class Surface:
         usual = {word: counts.most_common(1)[0][0] for word, counts in forms.items() if word in known}
         cased = {word: form for word, form in usual.items() if form != word}
         answers = {answer: words[0] for answer in ("yes", "no") if (words := getattr(grammar.known, answer))}
-        return cls(cased, capitals[True] >= capitals[False], stops.most_common(1)[0][0], answers)
+        return cls(
+            cased, capitals[True] >= capitals[False], stops.most_common(1)[0][0], ended[True] >= ended[False], answers
+        )
 
     def template(self, tokens: Sequence[str]) -> Template:
         parts, glued = [""], True

@@ -61,7 +61,7 @@ def train(
             valid_pairs = as_pairs(
                 rows_with_texts(data if valid is None else valid, "valid", text_column, sheet, encoding)
             )
-        wording = learn_wording(pairs, slots, ignore, copy)
+        wording = learn_wording(pairs, slots, ignore, copy, patterns_only=arch == PATTERNS)
         schema = wording.schema
         _know_other_columns(schema, rows, valid_pairs, text_column)
         for row in rows:

@@ -78,7 +78,9 @@ def _may_be_silent(
 def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limits) -> list[_Candidate]:
     totals, language, found = dimension.totals(), corpus.language, []
     table, fewest = counts_in(corpus.groups, dimension), 2 if len(corpus) > HANDFUL else 1
-    least = -np.inf if len(corpus) <= 100 else NOTABLE if corpus.is_repetitive else VARIED_EVIDENCE
+    least = (
+        -np.inf if len(corpus) <= 100 else NOTABLE if corpus.is_repetitive else min(VARIED_EVIDENCE, len(corpus) / 100)
+    )
     scores = evidence(table, totals)
     header = [readable(slot.name) for column in dimension.columns if (slot := schema.slots.get(column))]
     for at in np.flatnonzero(table.sum(1) >= NAMED_PURE * np.array([len(g.holders) for g in corpus.groups])).tolist():
@@ -94,7 +96,7 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
             if limit.dimension.kind != "presence" or limit.dimension is dimension
         ]
         sure = any(limit.dimension is dimension for limit in limited)
-        if not group.runs or (not sure and (limited or counts.sum() < fewest or scores[at] < least)):
+        if not group.runs or (not sure and (limited or counts.sum() < fewest)):
             continue
         allowed = supported(counts, totals, LEAST_RATE, dimension.kind == "band")
         if len(allowed) == np.count_nonzero(totals) or counts[list(allowed)].sum() < PURE * counts.sum():
@@ -102,7 +104,9 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
         words = _cue_words(corpus, group)
         has_own_word = bool(group.words) or not language.negators.isdisjoint(words)
         in_header = any(is_named_by(word, header) for word in words)
-        if sure or (len(allowed) == 1 and (in_header or (has_own_word and counts.sum() > 1))):
+        is_likely = in_header or (has_own_word and counts.sum() > (1 if corpus.is_repetitive else 3))
+        is_plain = in_header and counts.max() == counts.sum() and len(corpus) <= 1000
+        if sure or (len(allowed) == 1 and is_likely and (scores[at] >= least or is_plain)):
             found.append(_Candidate(not sure, len(allowed), -scores[at], at, allowed, words, has_own_word))
     return found
 

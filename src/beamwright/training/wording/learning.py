@@ -15,21 +15,25 @@ from beamwright.text.conditions import ACT, Condition
 from beamwright.text.languages import answers
 from beamwright.text.learning import FEW_VALUES, Pair, learn_schema
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import FLAGS, Schema, Slot, placeholder_kind, readable
+from beamwright.text.phrases import LONGEST
+from beamwright.text.schema import FLAGS, NON_VALUES, Schema, Slot, placeholder_kind, readable
 from beamwright.text.spelling import quantity
 from beamwright.text.surface import Surface
-from beamwright.text.tokens import Words
+from beamwright.text.tokens import Words, fold
 from beamwright.training.wording import cues, rules, vocabulary
 from beamwright.training.wording.columns import explanations, is_named_by
 from beamwright.training.wording.corpus import Corpus, Example, words_of, written
 from beamwright.training.wording.dimensions import GIVEN, OTHER, Dimension, dimensions
 from beamwright.training.wording.grammar import learn_grammar, learn_listing
 from beamwright.training.wording.sampling import sample
-from beamwright.training.wording.sentences import best_patterns, learn_patterns
+from beamwright.training.wording.sentences import best_patterns, is_name, learn_patterns
 from beamwright.training.wording.support import Support
 
 SAMPLE = 12_000  # pairs that wording is studied on
-FEWEST_FOR_A_NETWORK, FEWEST_WITH_ACTS = 150, 1000
+# The texts that a network needs to beat patterns: fewer for dialogue acts, whose patterns cannot be combined.
+FEWEST_FOR_A_NETWORK, FEWEST_VARIED_ACTS = 1000, 150
+OFTEN_COPIED = 0.4
+TAKEN_UP = 0.2  # the share of a title's words that are in its own text, beyond those in any text
 COVERED, COVERED_IF_SAYING_MORE = 0.5, 0.85  # the share of its texts that a column's cues must cover
 
 
@@ -49,7 +53,11 @@ class Wording:
 
 
 def learn_wording(
-    pairs: Sequence[Pair], speak: Collection[str] = (), ignore: Collection[str] = (), copy: Collection[str] = ()
+    pairs: Sequence[Pair],
+    speak: Collection[str] = (),
+    ignore: Collection[str] = (),
+    copy: Collection[str] = (),
+    patterns_only: bool = False,
 ) -> Wording:
     """`speak`, if given, lists all the spoken slots; `ignore` unspoken ones; `copy` ones always copied."""
     schema = learn_schema(pairs, speak, ignore, copy)
@@ -57,33 +65,36 @@ def learn_wording(
     ignored = {slot_key(name) for name in ignore} | (schema.slots.keys() - asked if asked else set())
     pairs = sample(schema, pairs, SAMPLE)
     schema, corpus = _with_grammar(schema, pairs)
+    varied = not schema.closed or (_suits_a_network(schema, corpus) and not patterns_only)
+    if not (varied or corpus.is_repetitive) and _copy_mixed(schema):
+        schema, corpus = _with_grammar(schema, pairs)
     candidates = dimensions(schema, corpus) if schema.closed else []
     used, twins = explanations(schema, corpus, candidates, ignored, asked)
     ignored |= {column for pair in twins for column in pair}
-    varied = len(corpus) >= (
-        FEWEST_FOR_A_NETWORK if not corpus.is_repetitive else np.inf if len(schema.acts) == 1 else FEWEST_WITH_ACTS
-    )
-    varied = varied or not schema.closed
     limits = rules.sure_limits(corpus, used, varied)
     said = {one: cues.wordings(schema, corpus, one, limits) for one in used if one.kind != "count"}
     said |= _unproven(schema, corpus, candidates, said, asked)
     says_more = Support(schema, corpus, Lexicon(cues=_cues(schema, said, everything=True)), ()).says_more
-    least = COVERED_IF_SAYING_MORE if says_more else 0.0 if varied else COVERED
+    least = COVERED_IF_SAYING_MORE if says_more else 0.0 if varied else COVERED if corpus.is_repetitive else COVERED / 2
     for dimension, own in said.items():
         if len(dimension.columns) == 1 and dimension.columns[0] in schema.slots.keys() - ignored:
             if (own.cues or varied) and (own.covered >= least or dimension.columns[0] in asked):
                 _paraphrase(schema, corpus, dimension, own)
     _settle_columns(schema, corpus, asked, ignored)
     varied = varied and not (says_more and schema.closed)
+    if says_more and schema.closed:
+        schema.anchor = _title(schema, corpus, ignored)
 
     said = {one: own for one, own in said.items() if _is_spoken(schema, one)}
     near = {one: cues.phrases_near(schema, corpus, one, own) for one, own in said.items() if one.kind != "presence"}
-    limits |= {} if varied else rules.cautious_limits(corpus, near, limits)
+    limits |= {} if varied else rules.cautious_limits(schema, corpus, near, limits)
     limits, barred = _usable(schema, corpus, limits, said, says_more)
     lexicon = Lexicon(rules.one_sided_rules(schema, corpus, candidates) | rules.as_rules(limits), _cues(schema, said))
-    for cue in lexicon.cues if not varied else ():
-        lexicon.rules |= {cue.words[0]: Rule(cue.when)} if len(cue.words) == 1 else {}
+    lexicon.rules |= {
+        " ".join(cue.words): Rule(cue.when) for cue in lexicon.cues if len(cue.words) <= LONGEST and not varied
+    }
     lexicon.rules |= _value_rules(schema, corpus)
+    barred |= set() if varied or corpus.is_repetitive else _literal_values(schema, corpus, lexicon)
     barred |= _row_words(schema, corpus, lexicon) | _stray_numbers(schema, corpus, lexicon)
     support = Support(schema, corpus, lexicon, barred)
     texts = (Words(one.words, one.spaced, []) for example in corpus.examples for one in example.sentences)
@@ -110,6 +121,21 @@ def learn_wording(
 
 def _plain(key: str) -> list[str]:
     return [word for word in words_of(key) if word[0].isalnum()]
+
+
+def _suits_a_network(schema: Schema, corpus: Corpus) -> bool:
+    if len(schema.acts) == 1:
+        return len(corpus) >= FEWEST_FOR_A_NETWORK and not corpus.is_repetitive
+    return len(corpus) >= (FEWEST_FOR_A_NETWORK if corpus.is_repetitive else FEWEST_VARIED_ACTS)
+
+
+def _copy_mixed(schema: Schema) -> bool:
+    """A few varied texts cannot teach words for each value, so a column that they often copy is always copied."""
+    mixed = [slot for slot in schema.slots.values() if slot.use == "mixed" and slot.copy_rate > OFTEN_COPIED]
+    for slot in mixed:
+        special = slot.worded & {*FLAGS, *NON_VALUES}
+        slot.use, slot.worded, slot.familiar, slot.listing = "copied", special, slot.worded - special, None
+    return bool(mixed)
 
 
 def _with_grammar(schema: Schema, pairs: Sequence[Pair]) -> tuple[Schema, Corpus]:
@@ -206,6 +232,21 @@ def _settle_columns(schema: Schema, corpus: Corpus, asked: Collection[str], igno
         raise InputError("the texts express none of the columns: is the right column taken for the text?")
 
 
+def _title(schema: Schema, corpus: Corpus, ignored: Collection[str]) -> str:
+    """In a catalogue, the column that names each row. It is spoken if the texts take up many of its words."""
+    examples = corpus.examples[:500]
+    texts = [set(map(fold, example.aligned.text.words)) for example in examples]
+    for key, slot in schema.slots.items():
+        if key in ignored or not is_name(slot):
+            continue
+        names = [set(phrase(" ".join(example.cells.get(key, ())))) for example in examples]
+        own, others = (sum(len(a & b) for a, b in zip(names, texts[shift:], strict=False)) for shift in (0, 1))
+        if slot.use == "copied" or own - others > TAKEN_UP * sum(map(len, names)):
+            slot.use = "copied"
+            return key
+    return schema.anchor if corpus.language.code != "en" else ""
+
+
 def _is_spoken(schema: Schema, dimension: Dimension) -> bool:
     columns = (column for column in dimension.columns if column != ACT)
     return not dimension.is_margin and all(schema.slots[column].use != "unspoken" for column in columns)
@@ -291,6 +332,14 @@ def _row_words(schema: Schema, corpus: Corpus, lexicon: Lexicon) -> set[str]:
         if count >= 0.8 * counts[word] and counts[word] < 0.6 * len(corpus) and word not in cued
         if corpus.language.is_content(word) and word not in lexicon.rules
     }
+
+
+def _literal_values(schema: Schema, corpus: Corpus, lexicon: Lexicon) -> set[str]:
+    """Outside a placeholder, the word of a copied value ('cheap') states it for every record."""
+    slots = [slot for slot in schema.slots.values() if slot.use == "copied"]
+    words = {word for slot in slots for value in slot.familiar for word in phrase(value)}
+    words -= {word for cue in lexicon.cues for word in cue.words} | corpus.language.neutral
+    return {word for word in words if corpus.language.is_content(word) and corpus.word_counts[word] < 0.6 * len(corpus)}
 
 
 def _stray_numbers(schema: Schema, corpus: Corpus, lexicon: Lexicon) -> set[str]:

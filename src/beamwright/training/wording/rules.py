@@ -14,7 +14,7 @@ from beamwright.checking.learned.lexicon import Rule
 from beamwright.search import Flags, Ints
 from beamwright.text.conditions import Condition
 from beamwright.text.phrases import APART, Sentence
-from beamwright.text.schema import Schema, placeholder_for
+from beamwright.text.schema import Schema, placeholder_for, readable
 from beamwright.training.wording.corpus import Corpus, Group, placeholders, words_of
 from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, UNDEFINED, Dimension, are_named_alike
 from beamwright.training.wording.evidence import counts_in, evidence, gain, supported, sure_evidence
@@ -84,7 +84,9 @@ def _limits(holders: Ints, possible: Flags, likely: list[Dimension], sure: float
         dimension, (counts, totals) = likely.pop(best), tables[best]
         allowed = supported(counts, totals, LEAST_VARIED_RATE if varied else LEAST_RATE, dimension.kind == "band")
         strays = 1 - counts[list(allowed)].sum() / (counts.sum() if dimension.kind == "band" else len(holders))
-        if len(allowed) < np.count_nonzero(totals) and strays <= (MOST_VARIED_STRAYS if varied else MOST_STRAYS):
+        if len(allowed) < np.count_nonzero(totals) and strays <= (
+            MOST_VARIED_STRAYS if varied and dimension.kind in ("presence", "value") else MOST_STRAYS
+        ):
             found.append(Limit(dimension, allowed, True))
             possible = possible & np.isin(dimension.outcomes, list(allowed))
         if varied:  # Its columns go together in ways that new records need not follow.
@@ -92,13 +94,18 @@ def _limits(holders: Ints, possible: Flags, likely: list[Dimension], sure: float
     return found
 
 
-def cautious_limits(corpus: Corpus, worded_in: Mapping[Dimension, Counter[str]], limits: Limits) -> Limits:
+def cautious_limits(
+    schema: Schema, corpus: Corpus, worded_in: Mapping[Dimension, Counter[str]], limits: Limits
+) -> Limits:
     """`worded_in` counts, for each dimension, the texts in which each phrase stands where it is being worded."""
     found: Limits = defaultdict(list)
+    names = {word for slot in schema.slots.values() for word in readable(slot.name).split()}
     for dimension, near in worded_in.items():
         totals = dimension.totals()
         for group, counts in zip(corpus.groups, counts_in(corpus.groups, dimension), strict=True):
             keys = [key for key in group.keys if 2 * near[key] >= len(group.holders) and key not in limits]
+            if not corpus.is_repetitive:  # Nearly every run of words is rare here; it is single words that claim.
+                keys = [key for key in keys if " " not in key and key not in corpus.language.neutral | names]
             if keys and counts.sum() and not _is_neutral(dimension, counts, totals):
                 allowed = supported(counts, totals, LEAST_RATE, dimension.kind == "band")
                 for key in keys if len(allowed) < np.count_nonzero(totals) else ():

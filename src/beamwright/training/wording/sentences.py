@@ -4,16 +4,16 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from beamwright.checking.learned.lexicon import Lexicon
 from beamwright.text.conditions import ACT, Condition
 from beamwright.text.mentions import phrase
 from beamwright.text.patterns import Pattern, pattern_text
-from beamwright.text.phrases import Sentence
+from beamwright.text.phrases import START, STOP, Sentence
 from beamwright.text.reduction import FAIR, SAFE, Reducer, Word, Wording, plain_words
-from beamwright.text.schema import Schema, placeholder_for, readable
+from beamwright.text.schema import Schema, Slot, placeholder_for, readable
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import is_placeholder
 from beamwright.training.wording.corpus import Corpus
@@ -23,8 +23,9 @@ MOST_SOURCES, MOST_SHORTENED = 400, 6000  # sentences that are shortened, and re
 MOST_SENTENCES = 1500
 ALL_SUBSETS, DEEPEST = 7, 2  # Of a sentence with more facts than the first, only so many are dropped in every way.
 ALTERNATIVES = 5  # patterns kept for the same columns under the same conditions
+ODD, MOST_COST = 10.0, 80.0  # the cost of a run of three words that no text has, given 100 texts; the most in all
 FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
-_NAMES = frozenset({"name", "title", "product", "item", "model"})
+_THINGS = frozenset({"product", "item", "model"})
 
 
 @dataclass
@@ -35,6 +36,9 @@ class Source:
     count: int = 0
     openings: int = 0
     cost: float = 0.0  # of the edits that made it
+    numeric: set[tuple[str, bool]] = field(
+        default_factory=set
+    )  # placeholders, and whether a value of theirs had digits
 
 
 def learn_patterns(
@@ -42,23 +46,29 @@ def learn_patterns(
 ) -> list[Pattern]:
     """Every pattern that the texts give, the cheapest first."""
     reducer = _reducer(schema, corpus)
-    sources = sorted(_sources(schema, corpus, support, reducer), key=lambda source: -source.count)
+    runs = Counter(run for keys, holders in corpus.holders.items() for run in [*_triples(keys)] * len(holders))
+    sources = _sources(schema, corpus, support, reducer)
+    sources.sort(key=lambda source: (-source.count, _oddness(source.wording, runs) / len(source.wording)))
     fewest = (
         max(2, 0.01 * len(corpus))
         if support.says_more and len(corpus) > 30
         else 1
-        if corpus.is_small or len(schema.acts) > 1
+        if corpus.is_small or len(schema.acts) > 1 or not corpus.is_repetitive
         else 2
     )
     sources = [source for source in sources if source.count >= fewest][:MOST_SENTENCES]
     for source in sources:
         source.cost += math.log(len(corpus) / min(source.count, len(corpus)))
+    odd = 0.0 if corpus.is_repetitive else ODD * min(1, len(corpus) / 100)
     patterns: dict[tuple[str, str], Pattern] = {}
     for source in _shortened(schema, sources, reducer):
+        source.cost = min(source.cost + odd * _oddness(source.wording, runs), MOST_COST)
         pattern = _pattern(schema, lexicon, surface, source)
-        if pattern.placeholders or pattern.says or len(schema.acts) > 1:
+        is_bare = len(source.wording) == 1 and pattern.placeholders and corpus.language.code == "en"
+        if (pattern.placeholders or pattern.says or len(schema.acts) > 1) and not is_bare:
             patterns.setdefault((pattern.text, source.act), pattern)
-    return sorted([*patterns.values(), *_from_headers(schema, corpus, reducer, surface)], key=lambda one: one.cost)
+    last_resorts = [replace(one, cost=one.cost + 3 * odd) for one in _from_headers(schema, corpus, reducer, surface)]
+    return sorted([*patterns.values(), *last_resorts], key=lambda one: one.cost)
 
 
 def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
@@ -69,6 +79,15 @@ def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
         seen[key := (frozenset(pattern.placeholders), pattern.says, pattern.when)] += 1
         kept += [pattern] * (seen[key] <= ALTERNATIVES)
     return kept
+
+
+def _oddness(wording: Wording, counts: Counter[Sentence]) -> float:
+    """Where few sentences recur, the typical ones are those whose runs of words do. Slips of the pen do not."""
+    return sum((1 + counts[run]) ** -1.5 for run in _triples(_keys(wording)))
+
+
+def _triples(keys: Sentence) -> Iterator[Sentence]:
+    return zip((START, *keys), keys, (*keys[1:], STOP), strict=False)
 
 
 def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer) -> list[Source]:
@@ -91,6 +110,7 @@ def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer)
                 stop = "".join(written.words[len(written.keys) :])
                 source = sources.setdefault((_keys(wording), frame.act), Source(wording, stop, frame.act, cost=cost))
                 source.count, source.cost = source.count + 1, min(source.cost, cost)
+                source.numeric |= {(name, _has_digits(value)) for name, value in frame.fillers.items()}
                 source.openings += written is example.sentences[0] or len(parts) < len(sound)
     return list(sources.values())
 
@@ -175,11 +195,27 @@ def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source)
     when.update(condition for found in lexicon.ruled(keys, schema.grammar.known) for condition in found.rule.when)
     when.update(condition for cue in cues for condition in cue.when)
     when.update([Condition(ACT, "one of", (source.act,))] * (len(schema.acts) > 1))
+    when.update(_of_like_values(schema, source))
     words = [_cased(word, at, surface) for at, word in enumerate(wording)]
-    text = pattern_text(words, [word.spaced for word in wording]) + source.stop
+    text = pattern_text(words, [word.spaced for word in wording]) + (
+        source.stop or surface.full_stop * surface.ends_texts
+    )
     opens = None if 0.1 < source.openings / source.count < 0.9 else source.openings > source.count / 2
     says = tuple(sorted({cue.column for cue in cues}))
     return Pattern(text, says, tuple(sorted(when)), round(source.cost, 2), opens)
+
+
+def _of_like_values(schema: Schema, source: Source) -> Iterator[Condition]:
+    """A sentence that was written around '£20-25' may not read well around 'cheap'."""
+    for word in (word for word in source.wording if is_placeholder(word.key)):
+        values = schema.slots[word.column].familiar
+        unlike = sorted(value for value in values if (word.key, _has_digits(value)) not in source.numeric)
+        if 0 < len(unlike) < len(values):
+            yield Condition(word.column, "one of", tuple(unlike), negated=True)
+
+
+def _has_digits(value: str) -> bool:
+    return any(map(str.isdecimal, value))
 
 
 def _cased(word: Word, at: int, surface: Surface) -> str:
@@ -234,9 +270,12 @@ def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Sur
             continue
         header, acts = readable(slot.name).split(), (Condition(ACT, "one of", (next(iter(schema.acts)),)),)
         when = acts * (len(schema.acts) > 1)
-        if key == schema.anchor and (not language.introduces or header[-1] in _NAMES or key.endswith("name")):
+        if key == schema.anchor and (not language.introduces or is_name(slot)):
             naming = reducer.naming if language.introduces or not language.verb_last else reducer.naming[:1]
-            words = pattern_text([w.text for w in naming], [w.spaced for w in naming]) or f"{{{key}}}"
+            words = (
+                pattern_text([w.text for w in naming], [w.spaced for w in naming])
+                or f"{'the ' * (header[0] in _THINGS)}{{{key}}}"
+            )
             opening = f"{language.introduces} {words[0].lower()}{words[1:]}" if language.introduces else words
             yield Pattern(opening + surface.full_stop, when=when, cost=FROM_HEADER - FAIR, opens=True)
         elif language.code == "en" and all(word.isascii() and word.isalnum() for word in header) and header:
@@ -251,6 +290,10 @@ def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Sur
             yield Pattern(
                 f"The {'number of ' * counted}{' '.join(header)} {verb} {value}.", when=when, cost=FROM_HEADER
             )
+
+
+def is_name(slot: Slot) -> bool:
+    return readable(slot.name).endswith(("name", "title", *_THINGS))
 
 
 def _keys(wording: Wording) -> Sentence:

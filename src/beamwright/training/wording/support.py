@@ -56,11 +56,11 @@ class Support:
         echoing = {
             name for name, value in fillers if phrase(value)[1:] and phrase(value)[-1] == self._usual_nouns.get(name)
         }
-        doubted = not example.is_whole and self._whole_share > 0.5
+        doubted = not example.is_whole and self._whole_share > 0.5 and self.corpus.is_repetitive
         return [
             sentence
             for sentence in example.sentences
-            if all(rule.holds(example.cells) for *_, found in self._rules(sentence.keys) for rule in found.when)
+            if all(one.holds(example.cells) for *_, rule in self._rules(sentence.keys) for one in rule.when)
             and not (doubted and sentence.keys not in self._in_whole_texts)
             and sentence.keys not in self._misbound
             and echoing.isdisjoint(sentence.keys)
