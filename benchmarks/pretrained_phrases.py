@@ -63,9 +63,12 @@ def main():
         return pairs
 
     timed, rest = prompts[: arguments.timed], prompts[arguments.timed :]
-    run("steering", timed, covering(required))
-    pairs = run("required", timed, unrepetitive(required), require=required)
-    pairs += run("required, the rest", rest, unrepetitive(required), require=required)
+    pairs = []
+    if timed:
+        run("steering", timed, covering(required))
+        pairs += run("required", timed, unrepetitive(required), require=required)
+    if rest:
+        pairs += run("required, the rest", rest, unrepetitive(required), require=required)
     for prompt, text in pairs if arguments.show else ():
         print(f"{prompt}\n  {required[prompt]}\n  {text!r}")
 

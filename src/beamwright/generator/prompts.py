@@ -17,6 +17,7 @@ from beamwright.search import Hypothesis, Judge, Plan, Problem, search, text_ran
 TextRanker = Callable[[Any, str], float]
 EVERY = 5
 REQUIRING_HORIZON = 2  # Required phrases widen the beam, so each candidate gets less of a roll-out.
+REQUIRING_EXPONENT = 0.5  # At 1, a text runs on to spread the cost of its phrases over more tokens.
 
 
 class Completion(NamedTuple):
@@ -109,6 +110,8 @@ def steer(
     given = {"max_tokens": max_tokens, "horizon": horizon, "margin": margin, "n_best": n_best}
     asked = request(ranker, require, avoid, every, beam, **given)
     language_model = LanguageModel(model, tokenizer, precision)
+    if require:
+        generation.setdefault("length_penalty", REQUIRING_EXPONENT)
     rules = language_model.rules(asked.options.max_tokens, stop, **generation)
     return completions(language_model, rules, asked, inputs, chat=chat)
 
@@ -123,7 +126,8 @@ def complete(
 ) -> list[Completion]:
     """`steer` under the command's options. Its ranker 'facts' wants no repetition."""
     model = generator.voice.language_model()
-    options = resolve(given, {"steps": _steps(EVERY), "fallback": False})
+    defaults = {"steps": _steps(EVERY), "fallback": False, "length_exponent": REQUIRING_EXPONENT if require else None}
+    options = resolve(given, defaults)
     if options.fallback or options.greedy_first or options.checker or options.ranker not in ("facts", "none"):
         raise InputError(
             "prompts take the ranker facts or none, and no --checker, --fallback, --greedy-first or --effort fast"

@@ -134,6 +134,8 @@ class LanguageModel:
         **changes: Any,
     ) -> Rules:
         """The model's generation config, with `changes`. With no `max_tokens`, its length holds up to our limit."""
+        if changes:  # With one beam in the config, transformers would warn that settings for beams have no effect.
+            changes["num_beams"] = 2
         config, unknown = self.model._prepare_generation_config(generation_config, **changes)
         if unknown:
             raise InputError(f"unknown generation setting {next(iter(unknown))!r}")
