@@ -12,8 +12,8 @@ from beamwright.models.pretrained.slots import Slots
 from beamwright.models.pretrained.stopping import Stopping
 from beamwright.search import Floats, Ints, Step
 
-ROW_BUDGET = 4096
-STEP_ROWS = 384  # Each has a logit for every token of the vocabulary.
+ROW_BUDGET = 2048
+STEP_ROWS = 192  # Each has a logit for every token of the vocabulary.
 _ONE_AT_A_TIME = threading.RLock()  # The kernels share their scratch arrays, and each already uses every core.
 
 

@@ -13,7 +13,7 @@ from beamwright.models.pretrained.slots import Slots, Tokens, common_length, lay
 from beamwright.models.pretrained.stack import Opening, PackedModel, Sight, Stack
 from beamwright.search import Floats, Ints
 
-PREFILL_ROWS = 2 * kernels.ROW_BLOCK  # More would fall out of the cache between layers.
+PREFILL_ROWS = kernels.ROW_BLOCK  # More would fall out of the cache between layers.
 KEPT_TOKENS = 4096  # of a prompt, whose keys and values wait for the next call
 
 

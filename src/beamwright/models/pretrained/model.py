@@ -30,6 +30,7 @@ Prompt = str | list[dict[str, Any]]  # a text, or the messages of a chat
 CAUSAL_HORIZON = 20  # Causal models seldom end a text, so their roll-outs stop early.
 DEFAULT_TOKENS = 100
 BATCH_INPUTS = 64
+KERNEL_BATCH_INPUTS = 32  # More take memory and gain the kernels little.
 BATCH_BYTES = 2**30
 # Generation settings that would change transformers' text and not ours, with the values at which they do nothing.
 UNSUPPORTED = {
@@ -200,7 +201,7 @@ class LanguageModel:
         layers = getattr(self.model.config.get_text_config(decoder=True), "num_hidden_layers", 1)
         width, packed = self.model.get_input_embeddings().weight.shape[1], self.engine.packed
         token_bytes = packed.token_bytes if packed else 8 * layers * width
-        return max(1, min(BATCH_INPUTS, BATCH_BYTES // (held * token_bytes)))
+        return max(1, min(KERNEL_BATCH_INPUTS if packed else BATCH_INPUTS, BATCH_BYTES // (held * token_bytes)))
 
     def batches(self, tokens: Mapping[int, Tokens], plan: Plan) -> Iterator[list[int]]:
         """The inputs' numbers, in batches of like length."""
