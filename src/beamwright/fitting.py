@@ -40,14 +40,10 @@ class Run:
     verbose: bool = False
 
 
-def default_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-def chosen_device(name: str | None) -> str:
-    """The device of that name, if this machine has it."""
+def chosen_device(name: str | None = None) -> str:
+    """The device of that name, if this machine has it. By default, CUDA if there is one."""
     if not name:
-        return default_device()
+        return "cuda" if torch.cuda.is_available() else "cpu"
     present = ["cpu"]
     if count := torch.accelerator.device_count():
         kind = str(torch.accelerator.current_accelerator())

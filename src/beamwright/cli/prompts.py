@@ -26,7 +26,7 @@ def answer(
     lines = list(_lines(arguments))
     places, prompts = [place for place, _ in lines], [prompt for _, prompt in lines]
     stop = [text.replace(r"\n", "\n").replace(r"\t", "\t") for text in stop]
-    rows = []
+    rows: list[dict[str, Any]] = []
     completions = complete(generator, prompts, places, require, stop, options)
     for prompt, (text, (first, *others)) in zip(prompts, completions, strict=True):
         row: dict[str, Any] = {"prompt": prompt, "text": text, "cut": first.cut}

@@ -9,7 +9,7 @@ from beamwright.experiments.paper import RECIPES
 from beamwright.experiments.stages import Stages
 from beamwright.experiments.trials import Trials, read_splits, thinned
 from beamwright.experiments.writeup import write_report
-from beamwright.fitting import Run, default_device
+from beamwright.fitting import Run, chosen_device
 from beamwright.generator import folder as folders
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import resolve
@@ -75,7 +75,7 @@ def reproduce(
 def _ranker_maker(
     generator: Generator, corpus: str, output: Path, stages: Stages, quick: bool
 ) -> Callable[[str], None]:
-    run = Run(device=default_device(), verbose=True)
+    run = Run(device=chosen_device(), verbose=True)
     epochs = 2 if quick else RECIPES[corpus].ranker_epochs
 
     @cache

@@ -35,7 +35,7 @@ def custom_generate(
     def decode(
         model: Any,
         input_ids: Tensor,
-        logits_processor: list,
+        logits_processor: Any,
         stopping_criteria: list,
         generation_config: Any,
         inputs_tensor: Tensor,

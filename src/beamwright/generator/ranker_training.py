@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from beamwright.errors import InputError
-from beamwright.fitting import Run, Schedule, default_device, fit
+from beamwright.fitting import Run, Schedule, chosen_device, fit
 from beamwright.generator.generator import Generator
 from beamwright.generator.options import Options
 from beamwright.limits import MAX_BEAM
@@ -75,7 +75,7 @@ def train_ranker(
         raise InputError(f"the {kind} ranker needs a beam of {least} to {MAX_BEAM}")
     if len(names := metric_names(metric)) > 1:
         raise InputError("a ranker learns from one metric")
-    run = Run(seed, device or default_device(), verbose=verbose)
+    run = Run(seed, chosen_device(device), verbose=verbose)
     rows = rows_with_texts(data, "train", text_column, sheet=sheet, encoding=encoding)
     labelled = label_pools(generator, rows, run, names[0], beam, steps, inputs, ignore)
     generator.rankers[kind] = fit_ranker(kind, labelled, run, epochs, loss or "rmae")

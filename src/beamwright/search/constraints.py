@@ -77,9 +77,13 @@ class ConstrainedDecoder:
             columns[at, : len(children)] = [child.column for child in children]
             needs[at, : len(children)] = [child.need for child in children]
             offered[at, : len(children)] = True
-        tokens, log_probs, ends = (np.take_along_axis(part, columns, 1) for part in step[1:4])
-        log_probs = np.where(offered, log_probs, -np.inf)
-        return step._replace(rows=rows, tokens=tokens, log_probs=log_probs, ends=ends, needs=needs)
+        return step._replace(
+            rows=rows,
+            tokens=np.take_along_axis(step.tokens, columns, 1),
+            log_probs=np.where(offered, np.take_along_axis(step.log_probs, columns, 1), -np.inf),
+            ends=np.take_along_axis(step.ends, columns, 1),
+            needs=needs,
+        )
 
     def _children(
         self, prefix: _Prefix, tokens: list[int], log_probs: list[float], ends: list[bool], width: int
