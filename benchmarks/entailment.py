@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import fmean
 
 from beamwright.checking.entailment.checker import EntailmentChecker
-from beamwright.checking.entailment.opinions import opinions
 from beamwright.records import as_row
 from beamwright.text.schema import Schema
 
@@ -65,9 +64,9 @@ def rated_sets(data, tuning):
 
 def tune(checker, data):
     for name, score, rated, pairs in rated_sets(data, tuning=True):
-        read = list(zip(pairs, opinions(checker.model, pairs), strict=True))
+        read = list(zip(pairs, checker.read(checker.model, pairs), strict=True))
         for checker.threshold in (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
-            print(name, checker.threshold, score(rated, [checker.verdict(*pair, one) for pair, one in read]))
+            print(name, checker.threshold, score(rated, [checker.verdict(*pair, *one) for pair, one in read]))
 
 
 def measure(checker, data):

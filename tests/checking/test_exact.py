@@ -61,6 +61,12 @@ def test_false_figures_are_found(record, text, expected):
     assert found(record, text) == expected
 
 
+def test_only_an_equal_figure_is_a_spelling():
+    facts = as_row("fare[40], beds[3], built[2020-05-03], width[28], days[5-7]").record.facts
+    findings = ExactRules(facts, Schema()).read("£40 for three beds, built 3 May 2020, over 28 wide, 5 to 7.")
+    assert [findings.spellings.get(fact) for fact in facts] == ["£40", "three", "3 May 2020", None, None]
+
+
 def test_a_model_knows_the_units_of_its_columns():
     slots = {"balance": {"$ _": 1.0, "_ km": 0.01}, "low": {"_ °": 1.0, "_ . c": 1.0}}
     schema = Schema({name: Slot(name, neighbours=beside) for name, beside in slots.items()})

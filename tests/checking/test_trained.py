@@ -27,6 +27,7 @@ CASES = [
     (TRAIN, "There is a direct train from Ashby to Elmton.", True),
     (TRAIN, "There is a direct train from Elmton to Ashby.", False),
     (TRAIN, "It runs from Ashby to Elmton. It isn't a direct train.", False),
+    (f"{TRAIN}, fare_gbp[40]", "A ticket to Elmton from Ashby costs £40. It is a direct train.", True),
     ("name[Garton], balance[-$40]", "The balance at Garton is -$40.", True),
     (HOME, "This house has three bedrooms. It comes with a garden and a garage.", True),
     (HOME, "This house has 3 bedrooms. It comes with a garden, a garage and a pool.", False),

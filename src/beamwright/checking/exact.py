@@ -26,6 +26,7 @@ class Findings(NamedTuple):
     unsupported: list[Unsupported]
     stated: set[Fact]  # the facts that are a number, a date or a time, and that the text gives in some spelling
     lacking: set[Fact]  # and those that it does not give
+    spellings: dict[Fact, str]  # how the text writes those that are one figure
 
 
 class _Figures(NamedTuple):
@@ -66,7 +67,9 @@ class ExactRules:
         ]
         given = {fact: _given(own, quantities, moments, english) for fact, own in self._figures.items() if own.whole}
         stated = {fact for fact, found in given.items() if found}
-        return Findings(unsupported, stated, {fact for fact, found in given.items() if found is False})
+        lacking = {fact for fact, found in given.items() if found is False}
+        places = ((fact, _place(self._figures[fact], quantities, moments)) for fact in stated)
+        return Findings(unsupported, stated, lacking, {fact: text[slice(*span)] for fact, span in places if span})
 
     def _fault(self, said: Quantity) -> tuple[Kind, str] | None:
         alike = [one for one in self._quantities if said.fits(one)]
@@ -158,6 +161,19 @@ def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment],
     if found >= {one.span for one in numbers_wanted}:
         return True
     return None if found or all(one.value in range(2 if english else 21) for one in numbers_wanted) else False
+
+
+def _place(figures: _Figures, quantities: list[Quantity], moments: list[Moment]) -> Span | None:
+    """Where the text gives a value that is one figure, and says neither more nor less: 'over 30' is not 30."""
+    numbers = _outside(figures.quantities, figures.moments)
+    if len({one.span for one in numbers}) + len(figures.moments) != 1:
+        return None
+    for moment in figures.moments:
+        return next((one.span for one in moments if any(same in one.readings for same in moment.readings)), None)
+    plain = (one for one in _outside(quantities, moments) if not one.idiomatic)
+    return next(
+        (one.span for one in plain for own in numbers if (one.value, one.bound) == (own.value, own.bound)), None
+    )
 
 
 def _point_decimals(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import numpy as np
 from beamwright.checking.entailment.encoding import Tag
 from beamwright.checking.entailment.language import is_english
 from beamwright.checking.entailment.opinions import WORD, Opinion, doubt, opinions
-from beamwright.checking.exact import ExactRules
+from beamwright.checking.exact import ExactRules, Findings
 from beamwright.checking.values import ValueChecker
 from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
 from beamwright.errors import InputError, import_extra
@@ -57,14 +58,22 @@ class EntailmentChecker(ValueChecker):
         pairs = list(zip(records, texts, strict=True))
         obstacles = {pair: _obstacle(*pair) for pair in pairs}
         readable = [pair for pair, obstacle in obstacles.items() if not obstacle]
-        verdicts = {
-            pair: self.verdict(*pair, one) for pair, one in zip(readable, opinions(model, readable), strict=True)
-        }
+        readings = zip(readable, self.read(model, readable), strict=True)
+        verdicts = {pair: self.verdict(*pair, *reading) for pair, reading in readings}
         return [verdicts.get(pair) or self._unread(*pair, obstacles[pair]) for pair in pairs]
 
-    def verdict(self, record: Record, text: str, opinion: Opinion) -> Verdict:
-        exact = ExactRules(record.facts, self.schema).read(text)
+    def read(self, model: "Model", pairs: Sequence[tuple[Record, str]]) -> Iterator[tuple[Findings, Opinion]]:
+        """The model is shown each figure as the text spells it, so that it has only to judge whose the figure is."""
+        findings = [ExactRules(record.facts, self.schema).read(text) for record, text in pairs]
+        shown = [
+            {fact: replace(fact, value=exact.spellings.get(fact, fact.value)) for fact in record.facts}
+            for (record, _), exact in zip(pairs, findings, strict=True)
+        ]
+        respelled = [([*facts.values()], text) for facts, (_, text) in zip(shown, pairs, strict=True)]
+        for exact, facts, (words, judged) in zip(findings, shown, opinions(model, respelled), strict=True):
+            yield exact, Opinion(words, {fact: judged[same] for fact, same in facts.items() if same in judged})
 
+    def verdict(self, record: Record, text: str, exact: Findings, opinion: Opinion) -> Verdict:
         def status(fact: Fact) -> Status:
             if fact not in opinion.facts or value_key(fact.value) in NON_VALUES.keys() - {"none"}:
                 return "unverified"

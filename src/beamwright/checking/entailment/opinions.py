@@ -9,7 +9,7 @@ import regex
 
 from beamwright.checking.entailment.encoding import Encoded, Tag, encode
 from beamwright.checking.entailment.parts import Parted, part
-from beamwright.records import Fact, Record
+from beamwright.records import Fact
 from beamwright.text.tokens import Span
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ def doubt(tags: np.ndarray) -> float:
     return 1 - tags[Tag.SUPPORTED]
 
 
-def opinions(model: "Model", pairs: Sequence[tuple[Record, str]]) -> Iterator[Opinion]:
-    texts = [(text, part(model.tokenizer, record.facts, text)) for record, text in pairs]
+def opinions(model: "Model", pairs: Sequence[tuple[Sequence[Fact], str]]) -> Iterator[Opinion]:
+    texts = [(text, part(model.tokenizer, facts, text)) for facts, text in pairs]
     rows = [encode(model.tokenizer, one.facts, text[slice(*one.passage)]) for text, own in texts for one in own.parts]
     results = zip(rows, model.tag(rows), strict=True)
     for text, parted in texts:
