@@ -129,6 +129,12 @@ def test_cleaning_cuts_inventions_and_drops_what_it_cannot_mend(model):
     assert [text for _, text in kept] == ["Aromi is a pub.", "Aromi is.", "Aromi is a pub"]
 
 
+def test_training_learns_from_the_cleaned_texts(model):
+    rows = [{"town": town, "secret": "pool", "text": f"It is in {town}, and has a pool."} for town in TOWNS[:20]]
+    generator = beamwright.train(rows, ignore=["secret"], checker="entailment")
+    assert generator.generate([{"town": "Ely"}])[0].text == "It is in Ely."
+
+
 @pytest.fixture
 def table(tmp_path):
     rows = [

@@ -30,6 +30,9 @@ def train(
     copy: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN,...", help="Always say these columns word for word.")
     ] = None,
+    checker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="entailment: first cut from the texts what their records lack.")
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model that is already there.")] = False,
     device: Device = None,
 ) -> None:
@@ -51,6 +54,7 @@ def train(
         slots=names(slots),
         ignore=names(ignore),
         copy=names(copy),
+        checker=checker,
         overwrite=overwrite,
         device=device,
         verbose=True,

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from beamwright.checking.kinds import load_checker
 from beamwright.checking.learned.checker import LearnedChecker
 from beamwright.checking.verdict import Verdict
 from beamwright.errors import InputError
@@ -17,6 +18,7 @@ from beamwright.progress import console
 from beamwright.records import Row, slot_key
 from beamwright.text.learning import Pair
 from beamwright.text.schema import Schema, Slot
+from beamwright.training.cleaning import cleaned
 from beamwright.training.data import as_pairs, has_own_validation, held_out, rows_with_texts
 from beamwright.training.summary import summary
 from beamwright.training.wording.learning import learn_wording
@@ -39,6 +41,7 @@ def train(
     slots: Collection[str] = (),
     ignore: Collection[str] = (),
     copy: Collection[str] = (),
+    checker: str | None = None,
     overwrite: bool = False,
     device: str | None = None,
     verbose: bool = False,
@@ -50,6 +53,7 @@ def train(
     columns, `ignore` unspoken ones, and `copy` ones always to be said word for word; by default the texts decide.
     With no `arch`, texts that are many and varied train a seq2seq, and others give sentence patterns.
     `base` names a Hugging Face model to fine-tune, in place of an `arch` trained from nothing.
+    `checker` names one that first cuts from the texts what their records do not support.
     An interrupted run resumes from its checkpoints in `output`. `recipe` goes to `train_recurrent`.
     """
     _check_architecture(arch, base, epochs)
@@ -61,6 +65,12 @@ def train(
             valid_pairs = as_pairs(
                 rows_with_texts(data if valid is None else valid, "valid", text_column, sheet, encoding)
             )
+        if checker:
+            given, pairs = pairs, cleaned(pairs, load_checker(checker, None, Schema(), device), slots, ignore)
+            if verbose:
+                known = set(given)
+                cut = sum(pair not in known for pair in pairs)
+                console.print(f"Of {len(given):,} texts, {cut:,} were cut and {len(given) - len(pairs):,} left out")
         wording = learn_wording(pairs, slots, ignore, copy, patterns_only=arch == PATTERNS)
         schema = wording.schema
         _know_other_columns(schema, rows, valid_pairs, text_column)
