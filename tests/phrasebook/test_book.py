@@ -80,6 +80,13 @@ def test_conditions_choose_the_wording_and_may_read_unspoken_columns(book):
     ]
 
 
+def test_several_phrases_may_rest_on_one_column(book):
+    texts = ("{name} was born in {town}.", "She plays for {team}.", "Her number is {number}.")
+    generator = book(phrase(texts[0]) + "".join(phrase(text, when="gender is female") for text in texts[1:]))
+    [result] = generator.generate([{"name": "Ada", "town": "Ely", "team": "Oaks", "number": 7, "gender": "Female"}])
+    assert (result.text, result.faithful) == ("Ada was born in Ely. She plays for Oaks. Her number is 7.", True)
+
+
 def test_the_checker_takes_only_phrases_whose_conditions_hold(book):
     generator, true = book(BOOK), "The Fjord is a red kettle. It costs £40 and has 2 years of cover."
     texts = [

@@ -34,6 +34,7 @@ class PatternSpec:
     surface: Surface
     patterns: list[Pattern]
     order: list[str] = field(default_factory=list)  # the slots' keys, as texts bring them up
+    repeatable: list[str] = field(default_factory=list)  # slots that several sentences may say, as the subject is
 
 
 class PatternVoice(Voice):
@@ -132,7 +133,8 @@ class PatternVoice(Voice):
             and not self._is_avoided(pattern, frame)
         ]
         at_once = not states and any(item.value != ASKED for item in items)
-        return Composition(choices, facts | act, bits.get(placeholder_for(self.schema.anchor), 0), at_once)
+        again = sum({bit for item, bit in items.items() if item.slot in self.spec.repeatable})
+        return Composition(choices, facts | act, again | bits.get(placeholder_for(self.schema.anchor), 0), at_once)
 
     def _cost(self, pattern: Pattern) -> float:
         if not self.style.shortest:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from beamwright.checking.protocol import ExplainingChecker
@@ -13,13 +13,16 @@ from beamwright.generator.options import Options
 from beamwright.generator.phrasebook.writing import explicit
 from beamwright.generator.searching import chunks
 from beamwright.generator.style import avoided_spans
+from beamwright.generator.voice import Voice
+from beamwright.records import Fact
 from beamwright.text.conditions import ACT, Condition
 from beamwright.text.mentions import phrase
-from beamwright.text.patterns import Pattern, template_text
+from beamwright.text.patterns import Pattern, escaped, template_text
 from beamwright.text.phrases import sentence_spans
-from beamwright.text.schema import Frame, Item
+from beamwright.text.schema import DEFAULT_ACT, Frame, Item
 from beamwright.text.tokens import bare
 
+STATEMENT = 20.0  # the cost of a fact that is stated plainly
 LAST_RESORT = 8.0  # what a pattern of a network's backup costs more than one of its own sentences
 
 
@@ -37,6 +40,8 @@ def patterns_used(generator: Generator, shapes: Sequence[tuple[Frame, int]], opt
             tokens = result.candidates[0].tokens
             if generator.voice.patterns and not result.verdict.unsupported:
                 listed.update({pattern: count for pattern in generator.voice.chosen(tokens) if pattern.text})
+                unsaid = (item for item in frame.items if item.fact in result.verdict.having("missing"))
+                listed.update({_statement(generator.voice, item): count for item in unsaid if frame.act == DEFAULT_ACT})
             elif (
                 result.verdict.faithful and tokens and not result.cut and not generator.voice.garbled([list(tokens)])[0]
             ):
@@ -55,7 +60,7 @@ def patterns_used(generator: Generator, shapes: Sequence[tuple[Frame, int]], opt
 def spare_patterns(generator: Generator, frames: Sequence[Frame], options: Options) -> list[Pattern]:
     """The model's best pattern for each fact of these frames alone, so that facts can be said in any company."""
     voice = generator.backup or generator.voice
-    schema, best = voice.schema, dict[Hashable, Pattern]()
+    schema, best = voice.schema, dict[Pattern, None]()
     alone = [one for one in voice.patterns if one.text and len({*one.columns} - {schema.anchor}) <= 1]
     alone.sort(key=lambda one: (bool(explicit(schema, one).reads - {*one.columns}), len(one.columns), one.cost))
     for frame in frames if alone else ():
@@ -71,9 +76,19 @@ def spare_patterns(generator: Generator, frames: Sequence[Frame], options: Optio
         ]
         for item in frame.items:
             own = (one for one in usable if ({*one.columns} - {schema.anchor} or {schema.anchor}) == {item.slot})
-            if pattern := next(own, None):
-                best[pattern] = replace(pattern, cost=pattern.cost + LAST_RESORT * bool(generator.backup))
-    return list(best.values())
+            if item.value not in schema.slots[item.slot].silent and schema.states(frame.record):
+                best[next(own, None) or _statement(voice, item)] = None
+    return [replace(pattern, cost=pattern.cost + LAST_RESORT * bool(generator.backup)) for pattern in best]
+
+
+def _statement(voice: Voice, item: Item) -> Pattern:
+    """What the model falls back on where it has no sentence: 'Weather: {weather}.'"""
+    slot = voice.schema.slots[item.slot]
+    if item.placeholder:
+        before, after = voice.surface.statement(Fact(slot.name, "\0")).split("\0")
+        return Pattern(template_text((before, item.placeholder, after)), cost=STATEMENT)
+    when = (Condition(item.slot, "one of", (slot.key(item.fact.value),)),)
+    return Pattern(escaped(voice.surface.statement(Fact(slot.name, item.fact.value))), (item.slot,), when, STATEMENT)
 
 
 def column_order(generator: Generator) -> list[str]:

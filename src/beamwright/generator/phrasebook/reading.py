@@ -65,7 +65,14 @@ class Reader:
         conditions = sorted({condition for pattern in patterns for condition in pattern.when})
         schema = Schema(self.slots, self.acts, closed=True, carries_others=True, conditions=conditions)
         schema.anchor, schema.grammar = self._subject(patterns), self._grammar(patterns)
-        self.spec = PatternSpec(schema, Surface(full_stop=self.contents.full_stop), patterns, order)
+        # 'He was born in {town}' and 'He plays for {team}' may both test the gender.
+        in_passing = [
+            column
+            for one, own in zip(written, patterns, strict=True)
+            if one.placeholders and not one.says
+            for column in own.says
+        ]
+        self.spec = PatternSpec(schema, Surface(full_stop=self.contents.full_stop), patterns, order, in_passing)
 
     def _check_language(self) -> None:
         if self.contents.language not in ("", "en"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from beamwright.files import replacing
 from beamwright.generator.pattern_voice import PatternSpec
-from beamwright.generator.phrasebook.conditions import write_condition
+from beamwright.generator.phrasebook.conditions import can_hold, write_condition
 from beamwright.generator.phrasebook.document import FORMAT, Column
 from beamwright.generator.phrasebook.reading import SPELLING_FIELDS, tested_columns
 from beamwright.text.conditions import ACT, Condition
@@ -81,8 +81,12 @@ def explicit(schema: Schema, pattern: Pattern) -> Pattern:
         if one.test == "one of" and one.column != ACT:
             empty = _read_as_empty(schema, one.column)
             when[at] = replace(one, values=tuple(value for value in one.values if value not in empty) or one.values)
-    needless = {Condition(column, "given") for column in pattern.columns}
-    return replace(pattern, when=tuple(one for one in dict.fromkeys(when) if one not in needless))
+    given, when = [Condition(column, "given") for column in pattern.columns], list(dict.fromkeys(when))
+    for one in sorted(when, key=lambda one: (not one.negated, one.test == "one of")):
+        others = [other for other in when if other != one]
+        if not can_hold([*given, *others, replace(one, negated=not one.negated)], {}, pattern.reads):
+            when = others  # They imply it.
+    return replace(pattern, when=tuple(when))
 
 
 def _read_as_empty(schema: Schema, key: str) -> frozenset[str]:
@@ -102,7 +106,8 @@ def _phrase(schema: Schema, pattern: Pattern) -> dict[str, Any]:
     if pattern.when:
         phrase["when"] = " and ".join(write_condition(_as_shown(schema, one), names) for one in pattern.when)
     tested = set(tested_columns(pattern)).difference(map(placeholder_column, pattern.placeholders))
-    if set(pattern.says) != tested or any(schema.slots[key].use not in ("paraphrased", "banded") for key in tested):
+    is_implied = not pattern.placeholders and all(schema.slots[key].use in ("paraphrased", "banded") for key in tested)
+    if set(pattern.says) != tested or (tested and not is_implied):
         phrase["says"] = [names[key] for key in pattern.says]
     if pattern.opens is not None:
         phrase["position"] = "first" if pattern.opens else "later"
