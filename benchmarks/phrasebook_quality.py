@@ -45,9 +45,8 @@ def report(title, groups, results):
     trigrams = {(a, b, c) for text in texts for (a, b), (_, c) in pairwise(pairwise(text.split()))}
     errors = sum(len(slot_errors(str(record), text)[0]) for record, text in zip(groups, texts, strict=True))
     bleu, faithful = evaluate(texts, list(groups.values()), ["bleu"])["bleu"], sum(one.faithful for one in results)
-    print(
-        f"{title}: BLEU {bleu:.4g}, {errors} slot errors, {len(trigrams):,} trigrams, {faithful} of {len(texts)} faithful"
-    )
+    counts = f"{errors} slot errors, {len(trigrams):,} trigrams, {faithful} of {len(texts)} faithful"
+    print(f"{title}: BLEU {bleu:.4g}, {counts}")
 
 
 def main():

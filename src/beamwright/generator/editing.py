@@ -1,7 +1,6 @@
 """The editorial options: wording that varies between rows, phrases to avoid, and a limit on length."""
 
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,18 +12,18 @@ from beamwright.generator.options import Options
 from beamwright.generator.result import Candidate, Result
 from beamwright.generator.searching import Searcher
 from beamwright.generator.style import Style, avoided_spans, may_hold
+from beamwright.generator.variety import varied
 from beamwright.generator.voice import Voice
 from beamwright.text.schema import Frame
 from beamwright.text.tokens import SENTENCE_ENDS
 
 UNEDITED: dict[str, Any] = {"avoid": (), "max_chars": None}
-VARIETY: dict[str, Any] = {"search": "sample", "beam": 6, "overgenerate": 16, "top_p": 0.9, "order": "total"}
 _SENTENCE_BREAK = re.compile(rf"(?<=[{''.join(SENTENCE_ENDS)}])\s+|(?<=[。！？])")
 
 
 def edited(searcher: Searcher, frames: Sequence[Frame], options: Options, backup: Voice | None) -> list[Result]:
     """Each frame's result. Only a text that breaks an option is searched for again, so the others stay as they were."""
-    results = _varied(searcher, frames, options) if options.variety else {}
+    results = varied(searcher, frames, options) if options.variety else {}
 
     def retry(rows: Sequence[int], trying: Searcher, settings: Options) -> None:
         for at, result in zip(rows, _spoken(trying, [frames[at] for at in rows], settings, backup), strict=True):
@@ -62,22 +61,6 @@ def _spoken(searcher: Searcher, frames: Sequence[Frame], options: Options, backu
     if options.fallback:
         return faithfully(searcher, frames, options, backup)
     return [Result(tried.candidates) for tried in searcher.attempts(frames, options)]
-
-
-def _varied(searcher: Searcher, frames: Sequence[Frame], options: Options) -> dict[int, Result]:
-    """Sample wordings for each shape, and let a record's own content pick one of the flawless."""
-    plain = {"ranker": "facts", "consensus": 0, "greedy_first": False, "final": True, "n_best": 1}
-    sampling = options.model_copy(update=plain | VARIETY)
-    rows = [at for at, frame in enumerate(frames) if searcher.voice.fits(frame)]
-    picked = {}
-    for at, found in zip(
-        rows, searcher.found([frames[at] for at in rows], sampling, sampling.overgenerate), strict=True
-    ):
-        if flawless := [one for one in found if one.judged == 0 and not one.cut]:
-            number = zlib.crc32(f"{options.seed} {frames[at].record}".encode(errors="replace"))
-            picked[at] = [flawless[(number * len(flawless)) >> 32]]
-    checked = searcher.checked([frames[at] for at in picked], list(picked.values()))
-    return {at: Result((one,)) for at, [one] in zip(picked, checked, strict=True) if score(one.verdict) == 0}
 
 
 def _for_brevity(options: Options, voice: Voice) -> Options:

@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from beamwright.errors import InputError
-from beamwright.generator.style import Style, avoided_spans
+from beamwright.generator.style import Style, Variety, avoided_spans
 from beamwright.generator.voice import Voice
 from beamwright.limits import MAX_FACTS
 from beamwright.models.patterns import FIRST_PATTERN, SENTENCE, Choice, Composition, PatternDecoder
@@ -42,7 +42,7 @@ class PatternVoice(Voice):
     max_tokens = MAX_FACTS + 2
     batch_rows, batch_records = 2_000_000, 256
     exhaustive = writes_templates = True
-    style = Style()
+    style, variety = Style(), Variety(min_p=0.03, temperature=1.5, samples=24, wordings=24)
     says_copied_values = False  # whether a pattern's own words can stand for a value that has a placeholder
 
     def __init__(self, spec: PatternSpec) -> None:

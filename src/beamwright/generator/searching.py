@@ -58,6 +58,8 @@ class Searcher:
         consensus = voice.consensus(frames) if options.consensus == "learned" else None
         ranker = self.ranker(frames, options)
         plan = make_plan(options, ranker, voice.policy(options.length_exponent), voice.max_tokens, consensus)
+        if options.variety and options.search == "sample":
+            plan = replace(plan, min_p=voice.variety.min_p, temperature=voice.variety.temperature)
         problem = self._constrained(voice.styled(self.style).problem(frames, plan), frames, phrases)
         trace = [] if self.watcher and trace is None else trace
         found = search(replace(problem, seeds=[seed + (options.seed << 32) for seed in problem.seeds]), plan, trace)

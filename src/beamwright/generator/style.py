@@ -14,6 +14,15 @@ class Style(NamedTuple):
     shortest: bool = False
 
 
+class Variety(NamedTuple):
+    """How a kind of model is sampled for varied wording. One unlikely token can derail a network, so none is drawn."""
+
+    min_p: float = 0.005
+    temperature: float = 2.5
+    samples: int = 96
+    wordings: int = 8  # that the rows of one shape choose from
+
+
 def avoided_spans(text: str, avoid: tuple[str, ...], frame: Frame) -> list[Span]:
     """Where the text holds an avoided phrase, outside any value that it copies."""
     if not may_hold(text, avoid):

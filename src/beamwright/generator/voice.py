@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from beamwright.checking.kinds import load_checker
 from beamwright.checking.protocol import Checker
 from beamwright.errors import InputError
-from beamwright.generator.style import Style
+from beamwright.generator.style import Style, Variety
 from beamwright.records import Fact
 from beamwright.search import KeepSlots, Plan, Policy, Problem, Ranker
 from beamwright.text.grammar import Template
@@ -45,6 +45,7 @@ class Voice(ABC):
     writes_templates = False  # its tokens are wording and placeholders, which are filled in afterwards
     patterns: Sequence[Pattern] = ()  # if its tokens are whole sentences
     order: Sequence[str] = ()  # the slots' keys as its texts bring them up, if it knows
+    variety = Variety()
     batch_rows = 50_000  # about how many of the model's rows one batch of searches may compute
     batch_records = 50_000  # and how many records it may have
 

@@ -29,6 +29,8 @@ class Plan:
     top_p: float = 1.0
     final: Judge | None = None
     ranker_width: int = 1  # tokens per prefix that a ranker needs, if it samples the model
+    min_p: float = 0.0  # for sampling, as is the next
+    temperature: float = 1.0
 
 
 class Hypothesis(NamedTuple):
@@ -77,5 +79,8 @@ def search(problem: Problem, plan: Plan, trace: list | None = None) -> Found:
         case "best-first":
             candidates = best_first(tree, plan.width, plan.count, plan.queue_limit, trace)
         case "sample":
-            candidates = by_score(sample(tree, plan.count, plan.width, plan.top_p), partial(final_score, tree))
+            candidates = by_score(
+                sample(tree, plan.count, plan.width, plan.top_p, plan.min_p, plan.temperature),
+                partial(final_score, tree),
+            )
     return Found(tree, plan.final.rerank(tree, candidates) if plan.final else candidates)

@@ -6,11 +6,14 @@ from beamwright.search.protocol import Floats, Ints
 from beamwright.search.tree import Tree
 
 
-def sample(tree: Tree, count: int, top_k: int, top_p: float = 1.0, min_p: float = 0.0) -> Ints:
+def sample(
+    tree: Tree, count: int, top_k: int, top_p: float = 1.0, min_p: float = 0.0, temperature: float = 1.0
+) -> Ints:
     """[inputs, count] leaves.
 
     Each token is drawn from the `top_k` likeliest, within the nucleus of mass `top_p` (Holtzman et al., 2020), and from
     those of probability `min_p` or more. The likeliest token is always allowed, and what is allowed is renormalised.
+    A `temperature` above 1 evens out the odds between the allowed tokens.
     """
     leaves = np.repeat(tree.roots, count)
     seeds = _scramble(np.array(tree.problem.seeds, np.uint64))
@@ -23,7 +26,7 @@ def sample(tree: Tree, count: int, top_k: int, top_p: float = 1.0, min_p: float 
         probs /= np.maximum(probs.sum(1, keepdims=True), 1)  # A model of patterns gives odds against its best token.
         allowed = (probs.cumsum(1) - probs < top_p) & (probs >= min_p)
         allowed[:, 0] = True
-        mass = (probs * allowed).cumsum(1)
+        mass = (probs ** (1 / temperature) * allowed).cumsum(1)
         streams[live] = _scramble(streams[live])
         drawn = children[:, 0] + (mass < _uniform(streams[live])[:, None] * mass[:, -1:]).sum(1)
         leaves[live] = drawn
