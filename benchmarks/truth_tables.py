@@ -338,4 +338,182 @@ class Dirot(Table):
         return f"{first} {'יש' if parking == 'כן' else 'אין'} חניה במקום."
 
 
+class Trains(Table):
+    """French: times that are compared, elision, and oui and non."""
+
+    spoken = ("train", "départ", "arrivée", "prix", "wifi")
+    invention = "Le repas est offert."
+    towns = ("Arles", "Lyon", "Évreux", "Nantes", "Orléans", "Dijon", "Amiens", "Metz", "Albi", "Brest")
+    shown = {"prix": lambda row: f"{row['prix']:.2f}".replace(".", ","), "wifi": "wifi"}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        rf"(de |d')({'|'.join(towns)})": lambda row, of, town: (
+            town == row["départ"] and (of == "d'") == (town[0] in "AÉO")
+        ),
+        rf"(?:à|pour) ({'|'.join(towns)})": lambda row, town: town == row["arrivée"],
+        r"retard": lambda row: row["réel"] > row["prévu"],
+        r"avance": lambda row: row["réel"] < row["prévu"],
+        r"à l'heure": lambda row: row["réel"] == row["prévu"],
+        r"(?:au lieu de|comme prévu à) (\d\d:\d\d)": lambda row, time: time == row["prévu"],
+        r"([\d,]+) €": lambda row, price: float(price.replace(",", ".")) == row["prix"],
+        r"wifi est disponible|a le wifi": lambda row: row["wifi"] == "oui",
+        r"pas de wifi": lambda row: row["wifi"] == "non",
+    }
+
+    def row(self, generator):
+        start, end = generator.sample(self.towns, 2)
+        due = generator.randint(400, 1300)
+        times = (due, due + generator.choice([0, -generator.randint(1, 9), generator.randint(1, 50)]))
+        due, real = (f"{minutes // 60:02}:{minutes % 60:02}" for minutes in times)
+        price, wifi = generator.randint(150, 1200) / 10, generator.choice(["oui", "non"])
+        return {
+            "train": f"TGV{generator.randint(100, 999)}",
+            "départ": start,
+            "arrivée": end,
+            "prévu": due,
+            "réel": real,
+            "prix": price,
+            "wifi": wifi,
+        }
+
+    def text(self, row, generator):
+        train, start, end, due, real, _, wifi = row.values()
+        origin, price = f"d'{start}" if start[0] in "AÉO" else f"de {start}", self.shown["prix"](row)
+        way = "en retard" if real > due else "en avance"
+        choices = (
+            [f"Le train {train} va {origin} à {end}.", f"Le train {train} part {origin} pour {end}."],
+            [
+                f"Il arrive {way}, à {real} au lieu de {due}."
+                if real != due
+                else f"Il arrive à l'heure, à {real} comme prévu à {due}."
+            ],
+            [f"Le billet coûte {price} €.", f"Comptez {price} € la place."],
+            ["Le wifi est disponible.", "Il a le wifi."] if wifi == "oui" else ["Il n'y a pas de wifi."],
+        )
+        return " ".join(map(generator.choice, choices))
+
+
+class Runners(Table):
+    """Ordinals, pronouns, possessives, and words for the bands of a number that is also said."""
+
+    spoken = ("runner", "club", "place", "minutes", "gender")
+    by_header = ("club", "place", "minutes")
+    shown = {"gender": ""}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        r"\b([Hh]e|[Hh]is)\b": lambda row, _: row["gender"] == "M",
+        r"\b([Ss]he|[Hh]er)\b": lambda row, _: row["gender"] == "F",
+        r"(\d+)(st|nd|rd|th)": lambda row, place, suffix: place + suffix == Runners.ordinal(row["place"]),
+        r"(\d+) minutes": lambda row, minutes: int(minutes) == row["minutes"],
+        r"swift": lambda row: row["minutes"] < 45,
+        r"leisurely": lambda row: row["minutes"] >= 70,
+        r"(\w+ Harriers)": lambda row, club: club == row["club"],
+        r"s's": lambda row: False,
+    }
+
+    @staticmethod
+    def ordinal(place):
+        return f"{place}{'th' if 10 < place % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
+
+    def row(self, generator):
+        runner, club = (
+            f"{made_up(generator)} {made_up(generator)}{generator.choice(['', 's'])}",
+            f"{made_up(generator)} Harriers",
+        )
+        place, minutes = generator.randint(1, 125), generator.randrange(30, 90, 5)
+        return {"runner": runner, "club": club, "place": place, "minutes": minutes, "gender": generator.choice("MF")}
+
+    def text(self, row, generator):
+        runner, club, place, minutes, gender = row.values()
+        he, his = ("He", "His") if gender == "M" else ("She", "Her")
+        pace = "a swift " if minutes < 45 else "a leisurely " if minutes >= 70 else ""
+        owner = runner + ("'" if runner.endswith("s") else "'s")
+        return generator.choice(
+            [
+                f"{runner} of {club} finished {self.ordinal(place)}. {his} time was {pace}{minutes} minutes.",
+                f"{runner} came {self.ordinal(place)} for {club}. {he} took {pace}{minutes} minutes.",
+                f"{owner} time was {pace}{minutes} minutes. {he} finished {self.ordinal(place)} for {club}.",
+            ]
+        )
+
+
+class Hosu(Table):
+    """Korean: particles that go by a value's last sound, and a column said only by bands."""
+
+    spoken = ("이름", "지역", "가격", "평점")
+    invention = "경치가 아름답습니다."
+    regions = ("서울", "부산", "여수", "경주", "속초", "대전", "춘천")
+    shown = {"가격": lambda row: f"{row['가격']:,}", "평점": "평가|후기"}  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        f"({'|'.join(regions)})": lambda row, region: region == row["지역"],
+        r"([\d,]+)원": lambda row, price: number(price) == row["가격"],
+        r"좋습니다|훌륭합니다": lambda row: row["평점"] >= 4,
+        r"보통입니다": lambda row: 2.5 <= row["평점"] < 4,
+        r"나쁩니다": lambda row: row["평점"] < 2.5,
+        r"^(\w{3}[관재])([은는])": lambda row, name, particle: name + particle == Hosu.topic(row["이름"]),
+    }
+
+    @staticmethod
+    def topic(name):
+        return name + ("은" if (ord(name[-1]) - 0xAC00) % 28 else "는")
+
+    def row(self, generator):
+        name = "".join(generator.sample("하늘솔달별강숲빛온새", 3)) + generator.choice("관재")
+        price, score = generator.randint(30, 300) * 1000, generator.randint(2, 10) / 2
+        return {"이름": name, "지역": generator.choice(self.regions), "가격": price, "평점": score}
+
+    def text(self, row, generator):
+        name, region, price, score = row.values()
+        good = ["평가가 좋습니다.", "후기가 훌륭합니다."]
+        choices = (
+            [f"{self.topic(name)} {region}에 있습니다.", f"{self.topic(name)} {region}에 있는 숙소입니다."],
+            [f"가격은 {price:,}원입니다.", f"하룻밤에 {price:,}원입니다."],
+            good if score >= 4 else ["평가는 보통입니다."] if score >= 2.5 else ["평가가 나쁩니다."],
+        )
+        return " ".join(map(generator.choice, choices))
+
+
+class Plants(Table):
+    """Signs, a continuous number said only by bands, and several paraphrased columns in one sentence."""
+
+    spoken = ("plant", "light", "edible", "hardiness", "height", "price")
+    by_header = ("hardiness", "price")
+    lights = {"S": "full sun", "P": "dappled light", "D": "deep shade"}  # noqa: RUF012
+    shown = {
+        "light": "sun|dappled|shade",
+        "edible": "eat|poisonous",
+        "height": "dwarf|tall",
+        "price": lambda row: f"{row['price']:.2f}",
+    }  # noqa: RUF012
+    claims = {  # noqa: RUF012
+        "(full sun|dappled light|deep shade)": lambda row, light: light == Plants.lights[row["light"]],
+        r"safe to eat": lambda row: row["edible"],
+        r"poisonous": lambda row: not row["edible"],
+        r"(-?\d+)°C": lambda row, degrees: int(degrees) == row["hardiness"],
+        r"dwarf": lambda row: row["height"] < 60,
+        r"tall": lambda row: row["height"] >= 60,
+        r"€([\d.]+\d)": lambda row, price: number(price) == row["price"],
+    }
+
+    def row(self, generator):
+        return {
+            "plant": f"{made_up(generator)}ia",
+            "light": generator.choice("SPD"),
+            "edible": generator.random() < 0.5,
+            "hardiness": generator.randint(-25, 8),
+            "height": generator.randint(100, 1500) / 10,
+            "price": generator.randint(200, 4000) / 100,
+            "supplier": generator.choice(["North", "South"]),
+        }
+
+    def text(self, row, generator):
+        size, light = "dwarf" if row["height"] < 60 else "tall", self.lights[row["light"]]
+        eaten, cold = "is safe to eat" if row["edible"] else "is poisonous", f"{row['hardiness']}°C"
+        first = generator.choice(
+            [
+                f"{row['plant']} is a {size} plant that likes {light} and {eaten}. It survives down to {cold}.",
+                f"{row['plant']} is {size}, grows in {light} and {eaten}. It is hardy to {cold}.",
+            ]
+        )
+        return f"{first} {generator.choice(['A pot costs', 'Yours for'])} €{row['price']:.2f}."
+
+
 TABLES = {table.name: table for table in (kind() for kind in Table.__subclasses__())}
