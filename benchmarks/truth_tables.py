@@ -4,6 +4,7 @@
 for each column that is not simply written out.
 """
 
+# ruff: noqa: RUF012
 import datetime
 import re
 
@@ -25,7 +26,7 @@ def a(noun):
 
 
 class Table:
-    shown = {}  # noqa: RUF012
+    shown = {}
     by_header = ()  # columns whose own texts never start 'The <column> is'
     invention = "It has won several awards."
 
@@ -42,12 +43,12 @@ class Stocks(Table):
     """Two numbers compared, thousands separators, and a private column that follows the comparison."""
 
     spoken = by_header = ("company", "open", "close", "volume")
-    shown = {  # noqa: RUF012
+    shown = {
         "open": lambda row: f"{row['open']:.2f}",
         "close": lambda row: f"{row['close']:.2f}",
         "volume": lambda row: f"{row['volume']:,}",
     }
-    claims = {  # noqa: RUF012
+    claims = {
         r"rose|climbed|\bup\b": lambda row: row["close"] > row["open"],
         r"fell|slipped|\bdown\b": lambda row: row["close"] < row["open"],
         r"unchanged|flat": lambda row: row["close"] == row["open"],
@@ -86,12 +87,12 @@ class Hotels(Table):
     spoken = ("name", "town", "rooms", "score", "pets", "facilities")
     by_header = ("town", "rooms", "facilities")
     facilities = ("pool", "gym", "sauna", "orangery", "bar", "indoor court", "library")
-    shown = {  # noqa: RUF012
+    shown = {
         "score": "love|excellent|decent|mixed",
         "pets": "pets|dog",
         "facilities": lambda row: "".join(f"(?=.*{one})" for one in row["facilities"]),
     }
-    claims = {  # noqa: RUF012
+    claims = {
         r"love it|excellent": lambda row: row["score"] >= 8,
         r"decent": lambda row: 5 <= row["score"] < 8,
         r"mixed": lambda row: row["score"] < 5,
@@ -136,8 +137,8 @@ class Parcels(Table):
     """Small numbers of one unit, which are often equal, in long sentences."""
 
     spoken = by_header = ("code", "length", "width", "height", "weight", "fragile")
-    shown = {"fragile": lambda row: "fragile|with care" if row["fragile"] == "Y" else ""}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"fragile": lambda row: "fragile|with care" if row["fragile"] == "Y" else ""}
+    claims = {
         r"(\d+) cm long": lambda row, size: int(size) == row["length"],
         r"(\d+) cm wide": lambda row, size: int(size) == row["width"],
         r"(\d+) cm high": lambda row, size: int(size) == row["height"],
@@ -168,13 +169,13 @@ class Wohnungen(Table):
     spoken = ("objekt", "stadt", "fläche", "miete", "balkon", "frei_ab")
     months = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember".split()  # noqa: SIM905
     invention = "Die Küche ist neu."
-    shown = {  # noqa: RUF012
+    shown = {
         "fläche": lambda row: str(row["fläche"]).replace(".", ","),
         "miete": lambda row: f"{row['miete']:,}".replace(",", r"\."),
         "balkon": "Balkon",
         "frei_ab": lambda row: Wohnungen.day(row),
     }
-    claims = {  # noqa: RUF012
+    claims = {
         r"([\d,]+) m²": lambda row, area: float(area.replace(",", ".")) == row["fläche"],
         r"([\d.]+) €": lambda row, rent: int(rent.replace(".", "")) == row["miete"],
         r"\beinen Balkon|Ein Balkon gehört": lambda row: row["balkon"] == "ja",
@@ -219,8 +220,8 @@ class Partidos(Table):
 
     spoken = ("local", "visitante", "estadio", "público")
     invention = "Hubo dos expulsados."
-    shown = {"público": lambda row: f"{row['público']:,}".replace(",", r"\.")}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"público": lambda row: f"{row['público']:,}".replace(",", r"\.")}
+    claims = {
         r"(\w+) (?:venció|ganó)": lambda row, team: Partidos.lead(row, team) > 0,
         r"(?:venció|ganó) al? ([A-Z]\w+)": lambda row, team: Partidos.lead(row, team) < 0,
         r"empataron": lambda row: row["goles_local"] == row["goles_visitante"],
@@ -258,8 +259,8 @@ class Mise(Table):
     spoken = ("店名", "駅", "席数", "予算", "喫煙")
     invention = "人気のお店です。"
     stations = ("渋谷", "新宿", "上野", "品川", "池袋", "目黒", "中野")
-    shown = {"予算": lambda row: f"{row['予算']:,}", "喫煙": "禁煙|喫煙|たばこ"}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"予算": lambda row: f"{row['予算']:,}", "喫煙": "禁煙|喫煙|たばこ"}
+    claims = {
         f"({'|'.join(stations)})": lambda row, station: station == row["駅"],
         r"(\d+)席": lambda row, seats: int(seats) == row["席数"],
         r"([\d,]+)円": lambda row, price: number(price) == row["予算"],
@@ -292,7 +293,7 @@ class Furniture(Table):
     extras = ("folding", "antique", "hand-carved", "compact", "stackable", "rustic", "slim", "padded")
     parts = ("drawers", "castors", "brass feet", "cushions", "hinges", "glass doors", "curved legs", "cable holes")
     cares = ("wipe with a dry cloth", "assembly required", "keep out of sunlight", "ships in two boxes")
-    claims = {  # noqa: RUF012
+    claims = {
         "(?i)" + "|".join(extras + parts + cares): lambda row: False,
         rf"(?i)\b({'|'.join(colours)})\b": lambda row, colour: colour.lower() == row["colour"],
         rf"(?i)\b({'|'.join(items)})\b": lambda row, item: item.lower() == row["item"],
@@ -318,8 +319,8 @@ class Dirot(Table):
     spoken = ("שם", "עיר", "חדרים", "חניה")
     invention = "הנוף נהדר."
     towns = ("חיפה", "אילת", "תל אביב", "נתניה", "אשדוד", "טבריה", "רמת גן", "עכו")
-    shown = {"חניה": "חניה"}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"חניה": "חניה"}
+    claims = {
         f"({'|'.join(towns)})": lambda row, town: town == row["עיר"],
         r"(\d+) חדרים": lambda row, rooms: int(rooms) == row["חדרים"],
         r"יש חניה": lambda row: row["חניה"] == "כן",
@@ -344,8 +345,8 @@ class Trains(Table):
     spoken = ("train", "départ", "arrivée", "prix", "wifi")
     invention = "Le repas est offert."
     towns = ("Arles", "Lyon", "Évreux", "Nantes", "Orléans", "Dijon", "Amiens", "Metz", "Albi", "Brest")
-    shown = {"prix": lambda row: f"{row['prix']:.2f}".replace(".", ","), "wifi": "wifi"}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"prix": lambda row: f"{row['prix']:.2f}".replace(".", ","), "wifi": "wifi"}
+    claims = {
         rf"(de |d')({'|'.join(towns)})": lambda row, of, town: (
             town == row["départ"] and (of == "d'") == (town[0] in "AÉO")
         ),
@@ -397,8 +398,8 @@ class Runners(Table):
 
     spoken = ("runner", "club", "place", "minutes", "gender")
     by_header = ("club", "place", "minutes")
-    shown = {"gender": ""}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"gender": ""}
+    claims = {
         r"\b([Hh]e|[Hh]is)\b": lambda row, _: row["gender"] == "M",
         r"\b([Ss]he|[Hh]er)\b": lambda row, _: row["gender"] == "F",
         r"(\d+)(st|nd|rd|th)": lambda row, place, suffix: place + suffix == Runners.ordinal(row["place"]),
@@ -441,8 +442,8 @@ class Hosu(Table):
     spoken = ("이름", "지역", "가격", "평점")
     invention = "경치가 아름답습니다."
     regions = ("서울", "부산", "여수", "경주", "속초", "대전", "춘천")
-    shown = {"가격": lambda row: f"{row['가격']:,}", "평점": "평가|후기"}  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    shown = {"가격": lambda row: f"{row['가격']:,}", "평점": "평가|후기"}
+    claims = {
         f"({'|'.join(regions)})": lambda row, region: region == row["지역"],
         r"([\d,]+)원": lambda row, price: number(price) == row["가격"],
         r"좋습니다|훌륭합니다": lambda row: row["평점"] >= 4,
@@ -476,14 +477,14 @@ class Plants(Table):
 
     spoken = ("plant", "light", "edible", "hardiness", "height", "price")
     by_header = ("hardiness", "price")
-    lights = {"S": "full sun", "P": "dappled light", "D": "deep shade"}  # noqa: RUF012
+    lights = {"S": "full sun", "P": "dappled light", "D": "deep shade"}
     shown = {
         "light": "sun|dappled|shade",
         "edible": "eat|poisonous",
         "height": "dwarf|tall",
         "price": lambda row: f"{row['price']:.2f}",
-    }  # noqa: RUF012
-    claims = {  # noqa: RUF012
+    }
+    claims = {
         "(full sun|dappled light|deep shade)": lambda row, light: light == Plants.lights[row["light"]],
         r"safe to eat": lambda row: row["edible"],
         r"poisonous": lambda row: not row["edible"],

@@ -28,6 +28,8 @@ class Language:
     conjunctions: tuple[str, ...] = ()
     relatives: frozenset[str] = frozenset()
     verbs: frozenset[str] = frozenset()
+    copulas: frozenset[str] = frozenset()
+    impersonal: frozenset[str] = frozenset()  # After one of these a pronoun stands for nothing: 'il y a'.
     pronouns: tuple[str, ...] = ()
     gendered: frozenset[str] = frozenset()
     fillers: frozenset[str] = frozenset()  # the other small words

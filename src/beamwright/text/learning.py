@@ -69,7 +69,7 @@ def learn_schema(
             or (key not in copy and key != ENTITY and _are_answers(values[key]))
         ):
             slot.use = "unspoken"
-        slot.literal = EMPTY & values[key].keys()  # until it is known which of them the texts say
+        slot.literal = values[key].keys() & EMPTY  # until it is known which of them the texts say
         slot.example = next((slot.shown[v] for v, _ in values[key].most_common() if v in slot.shown.keys() - EMPTY), "")
         slot.shown = slot.shown if len(slot.shown) <= MOST_SHOWN else {}
 

@@ -1,7 +1,8 @@
 """The sentences of a template, and the phrases in them that conditions can be about."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from functools import lru_cache
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from beamwright.text.languages import Language
@@ -52,18 +53,21 @@ def phrases(sentence: Sentence, language: Language, longest: int = LONGEST) -> I
             if (any(content[start:end]) and not (edged and valued)) or (valued and not edged and end > start + 1):
                 yield Phrase(" ".join(words[start:end]), max(start - 1, 0), end - 1)
     if longest == LONGEST:
-        for at, word in enumerate(sentence):
+        for at, (word, sides) in enumerate(zip(sentence, bindings(sentence), strict=True)):
             if content[at + 1]:
-                yield from (
-                    Phrase(key, at, at + 1) for key in bindings(sentence, at) if key != f"{word} {APART} {STOP}"
-                )
+                yield from (Phrase(key, at, at + 1) for key in sides if key != f"{word} {APART} {STOP}")
         places = [at for at, word in enumerate(sentence) if is_placeholder(word)][:MOST_PAIRED]
         for one, other in combinations(places, 2):
             yield Phrase(f"{sentence[one]} {APART} {sentence[other]}", one, other + 1)
 
 
-def bindings(sentence: Sentence, at: int) -> tuple[str, str]:
-    """A word with the nearest value before it, and with the nearest after it."""
-    before = next((sentence[back] for back in range(at - 1, -1, -1) if is_placeholder(sentence[back])), START)
-    after = next((sentence[on] for on in range(at + 1, len(sentence)) if is_placeholder(sentence[on])), STOP)
-    return f"{before} {APART} {sentence[at]}", f"{sentence[at]} {APART} {after}"
+@lru_cache(maxsize=16)
+def bindings(sentence: Sentence) -> list[tuple[str, str]]:
+    """Each word with the nearest value before it, and with the nearest after it."""
+    before = accumulate(sentence, _nearest, initial=START)
+    after = reversed(list(accumulate(sentence[:0:-1], _nearest, initial=STOP)))
+    return [(f"{a} {APART} {word}", f"{word} {APART} {b}") for a, word, b in zip(before, sentence, after, strict=False)]
+
+
+def _nearest(value: str, word: str) -> str:
+    return word if is_placeholder(word) else value

@@ -81,6 +81,7 @@ class Reducer:
             *(edit for at in range(len(segments)) for edit in self._without_segment(segments, at)),
             *(edit for span in _claims(wording) for edit in self._without_phrase(wording, *span)),
             *self._with_other_subject(wording),
+            *self._without_relative(wording),
         )
         for shorter, cost in edits:
             if shorter and (not self.language.verb_last or shorter[-1].key in self.endings):
@@ -103,6 +104,10 @@ class Reducer:
         if not after:
             return
         kind, following = self._kind(body, first=not before), self._kind(after[0].body)
+        if following is Kind.UNCLEAR and after[1:] and self._kind(after[1].body) is Kind.PREDICATE and not before:
+            following = (
+                Kind.PREDICATE if self.language.is_content(after[0].body[0].key) else following
+            )  # 'is A, grows B and is C'
         if following in (Kind.ITEM, Kind.UNCLEAR) and self._negates(body) and not self._opens_item(after[0].body):
             return  # 'no garden, garage or pool'
         if following is Kind.ITEM and kind is not Kind.ITEM:
@@ -187,7 +192,7 @@ class Reducer:
     def _without_noun(self, before: Wording, after: Wording) -> Iterator[Edit]:
         """'X is a <type> rated at' gives 'X is rated at', and 'a <colour> <type>' gives 'a <colour> one'."""
         language, following = self.language, after[0].key if after else ""
-        if len(before) > 1 and before[-1].key in language.articles and before[-2].key in ("is", "est", "es", "ist"):
+        if len(before) > 1 and before[-1].key in language.articles and before[-2].key in language.copulas:
             if following not in language.having | language.relatives and self._is_adjunct(after):
                 yield (*before[:-1], *after), SAFE
         elif language.code == "en" and before and not (following and language.is_content(following)):
@@ -225,6 +230,8 @@ class Reducer:
         )  # 'on platform'
         at -= at >= 0 and keys[at] in language.articles
         at -= at >= 1 and keys[at] in "'’"
+        if at >= 1 and keys[at] in language.of and keys[at - 1] in self.verbs:
+            return len(keys) - at  # 'va de'
         if at >= 1 and keys[at] in language.of and not subject:
             at -= 1
             while at >= 0 and language.is_content(keys[at]) and not before[at].claims and len(keys) - at < 5:
@@ -240,6 +247,15 @@ class Reducer:
         if described and self._is_participle(keys[at - 1]):
             at -= 1
         return len(keys) - at
+
+    def _without_relative(self, wording: Wording) -> Iterator[Edit]:
+        """'X is a plant that likes sun' gives 'X is a plant' and 'X likes sun'."""
+        subject, keys = self._subject(wording), [word.key for word in wording]
+        at = next((at for at, key in enumerate(keys[:-2]) if key in ("that", "which", "qui")), 0)
+        if subject and at > len(subject) + 2 and keys[len(subject)] in self.language.copulas:
+            if not self.language.prepositions.intersection(keys[:at]) and not self._negates(wording[:at]):
+                yield wording[: at - (keys[at - 1] in MARKS)], SAFE
+                yield (*subject, *wording[at + 1 :]), SAFE
 
     def _with_other_subject(self, wording: Wording) -> Iterator[Edit]:
         subject = self._subject(wording)
@@ -270,7 +286,7 @@ class Reducer:
             if not self.language.articles and self.pronoun == () and size == 1:
                 particle = self.language.verb_last and keys[1:] and keys[1] in self.language.fillers
                 return wording[: size + bool(particle)] if len(keys) > 2 else ()
-        elif keys[0] in self.language.pronouns:
+        elif keys[0] in self.language.pronouns and self.language.impersonal.isdisjoint(keys[:4]):
             size = 1
         else:
             return ()

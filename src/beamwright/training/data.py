@@ -17,7 +17,7 @@ def rows_with_texts(
     data: Any, split: str, text_column: str | None, sheet: str | None, encoding: str | None
 ) -> list[Row]:
     if named := isinstance(data, str | os.PathLike):
-        rows = load_rows(data, split, text_column, sheet=sheet, encoding=encoding)
+        rows = load_rows(os.fspath(data), split, text_column, sheet=sheet, encoding=encoding)
     else:
         rows = list(as_rows(data, text_column=text_column))
     if kept := [row for row in rows if row.references]:

@@ -1,6 +1,5 @@
 """The learned checker: every fact must be said, every word known in its place, and every phrase's conditions met."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -61,6 +60,12 @@ class _Parsed(NamedTuple):
     cues: list[Cued]
     strange: list[Strange]
     negated: list[int]  # the words that come next after a negation, small words aside
+
+
+class _Said(NamedTuple):
+    placeholders: list[str]
+    values: list[tuple[str, str]]  # the record's columns and values that the network found
+    cues: list[Cue]  # those whose conditions hold
 
 
 @dataclass
@@ -133,40 +138,39 @@ class LearnedChecker:
 
     def _read(self, frame: Frame, template: list[str], mentions: Sequence["Mention"]) -> Reading:
         tokens = [token for token in template if token != GLUE] if GLUE in template else template
-        said = Counter[object](token for token in tokens if token in frame.fillers)
+        said = _Said([token for token in tokens if token in frame.fillers], [], [])
         flaws: list[Flaw] = []
         for start, end in sentence_spans(tokens, self.language):
             parsed = self._parsed(tuple(tokens[start:end]))
-            for cue in (found.cue for found in parsed.cues):
-                if not self.schema.bits(cue.when) & ~frame.holding:
-                    said[cue] = 1
+            said.cues.extend(cue for *_, cue in parsed.cues if not self.schema.bits(cue.when) & ~frame.holding)
             if parsed.strange or parsed.negated or parsed.needs & ~frame.holding:
-                heard = [mention.at - start for mention in mentions]
+                heard = [mention.at - start for mention in mentions] if self.lexicon.partial else []
                 found = self._flaws(frame, parsed, heard)
                 flaws += [flaw._replace(start=flaw.start + start, end=flaw.end + start) for flaw in found]
         for mention in mentions:
-            said[mention.column, mention.value] += mention.fits
-            if not mention.fits:
-                flaws.append(self._claim(frame, mention.at, mention.at + 1, mention.column, mention.value))
-        wrong = {flaw.column for flaw in flaws}
-        return Reading(
-            ["wrong" if item.slot and item.slot in wrong else self._status(frame, item, said) for item in frame.items],
-            flaws,
-        )
+            if mention.fits:
+                said.values.append((mention.column, mention.value))
+            elif any(item.slot == mention.column for item in frame.items):
+                flaws.append(Flaw(mention.at, mention.at + 1, "wrong", column=mention.column))
+            else:
+                flaws.append(Flaw(mention.at, mention.at + 1, "added", f"{mention.column}[{mention.value}]"))
+        wrong = {flaw.column for flaw in flaws if flaw.column}
+        return Reading(["wrong" if one.slot in wrong else self._status(frame, one, said) for one in frame.items], flaws)
 
-    def _status(self, frame: Frame, item: Item, said: Counter[object]) -> Status:
+    def _status(self, frame: Frame, item: Item, said: _Said) -> Status:
         if item.subject:
-            named = all(said[name] for name in (item.subject, item.placeholder) if name)
+            named = all(name in said.placeholders for name in (item.subject, item.placeholder) if name)
             return "unverified" if named else "missing"  # Nothing here knows what relates the two.
-        times = said[item.placeholder] + said[item.slot, item.value] if item.value else said[item.placeholder]
-        if item.placeholder and not said[item.placeholder]:
+        if item.placeholder and item.placeholder not in said.placeholders:
             return "missing"
+        times = said.placeholders.count(item.placeholder) + said.values.count((item.slot, item.value))
         if times > 1 and placeholder_kind(item.placeholder) not in self.lexicon.repeatable:
             twins = sum(other[1:] == item[1:] for other in frame.items if not other.placeholder)
             return "repeated" if times > twins else "said"
-        if times or any(isinstance(cue, Cue) and cue.says(item.slot, item.value) for cue in said):
+        if times or any(cue.says(item.slot, item.value) for cue in said.cues):
             return "said"
-        return "implied" if item.value in self.schema.slots[item.slot].silent else "missing"
+        slot = self.schema.slots.get(item.slot)
+        return "implied" if slot and item.value in slot.silent else "missing"
 
     def _flaws(self, frame: Frame, parsed: _Parsed, heard: list[int]) -> Iterator[Flaw]:
         words = parsed.words
@@ -180,7 +184,7 @@ class LearnedChecker:
                 yield Flaw(at, at + 1, "added", self.lexicon.values[words[at]])
             elif words[at][-1].isdecimal() and words[at] not in self.lexicon.words:
                 yield Flaw(at, at + 1, "added")
-            elif not (self.lexicon.partial and self._beside_a_mention(words, at, heard)):
+            elif not (heard and self._beside_a_mention(words, at, heard)):
                 yield Flaw(at, at + 1, "unverified")
         if self.schema.states(frame.record):
             plain = {phrase(item.value)[0] for item in frame.items if item.value and item.value not in FLAGS}
@@ -199,11 +203,6 @@ class LearnedChecker:
         quoted = " ".join(frame.fillers.get(word, word) for word in words[flaw.start : flaw.end])
         kind = "added" if flaw.kind == "wrong" and not given else flaw.kind
         return flaw._replace(kind=kind, reason=f"'{quoted}' (only if {self.schema.describe([condition])})")
-
-    def _claim(self, frame: Frame, start: int, end: int, column: str, value: str) -> Flaw:
-        if any(item.slot == column for item in frame.items):
-            return Flaw(start, end, "wrong", column=column)
-        return Flaw(start, end, "added", f"{column}[{value}]")
 
     def _parse(self, tokens: tuple[str, ...]) -> _Parsed:
         words, lexicon, language = sentence_of(tokens), self.lexicon, self.language

@@ -82,29 +82,30 @@ class Lexicon:
     def strange(self, sentence: Sentence, language: Language) -> list[Strange]:
         unknown = {at for at, word in enumerate(sentence) if not (word in self.words or is_placeholder(word))}
         for start, end in segment_spans(sentence, language) if self.beside else ():
-            clause = sentence[start:end]
-            unknown.update(at for at, word in enumerate(clause, start) if self.beside.get(word, word) not in clause)
-        found = [Strange(at, False) for at in unknown]
-        for at, word in enumerate(sentence):
-            if unknown.isdisjoint((at - 1, at, at + 1)) or (word in language.negators and at not in unknown):
-                misplaced = is_placeholder(word) and self.owners.get(surroundings(sentence, at), word) != word
-                if misplaced or not self.contexts.issuperset(self.contexts_of(sentence, at, language)):
-                    found.append(Strange(at, misplaced))
-        return sorted(found)
+            clause = set(sentence[start:end])
+            unknown.update(at for at in range(start, end) if self.beside.get(sentence[at], sentence[at]) not in clause)
+        unseen = {at for at, context in self.company(sentence, language) if context not in self.contexts}
+        misplaced = {at for at, place in surroundings(sentence) if self.owners.get(place, sentence[at]) != sentence[at]}
+        # An unknown word is reason enough for the strange company of its neighbours.
+        odd = {at for at in unseen | misplaced if unknown.isdisjoint((at - 1, at + 1))}
+        return [Strange(at, at in misplaced) for at in sorted(unknown | odd)]
 
-    def contexts_of(self, sentence: Sentence, at: int, language: Language) -> Iterator[str]:
-        """The company that a word must have had before."""
-        word, padded = sentence[at], (START, *sentence, STOP, STOP)
-        if self.strict:
-            yield " ".join(padded[at : at + 3])
-        elif is_placeholder(word) or word in language.negators:
-            yield from (" ".join(padded[start : start + 2]) for start in (at, at + 1))
-        if word in language.negators and not self.partial:
-            yield " ".join(padded[at + 1 : at + 4])
-        before, after = f"{APART} {word}" in self.bound, f"{word} {APART}" in self.bound
-        if before or after or (self.strict and language.is_content(word)):
-            sides = zip(bindings(sentence, at), (before, after), strict=True)
-            yield from (binding for binding, bound in sides if bound or self.strict)
+    def company(self, sentence: Sentence, language: Language) -> Iterator[tuple[int, str]]:
+        """Each word's place, with each context that it must have had before."""
+        padded = (START, *sentence, STOP, STOP)
+        sides = bindings(sentence) if self.strict or self.bound else []
+        for at, word in enumerate(sentence):
+            if self.strict:
+                yield at, " ".join(padded[at : at + 3])
+            elif is_placeholder(word) or word in language.negators:
+                yield at, f"{padded[at]} {word}"
+                yield at, f"{word} {padded[at + 2]}"
+            if word in language.negators and not self.partial:
+                yield at, " ".join(padded[at + 1 : at + 4])
+            if sides and language.is_content(word):
+                for side, binding in zip((f"{APART} {word}", f"{word} {APART}"), sides[at], strict=True):
+                    if self.strict or side in self.bound:
+                        yield at, binding
 
     @cached_property
     def _longest(self) -> int:
@@ -118,6 +119,7 @@ class Lexicon:
         return cues
 
 
-def surroundings(sentence: Sentence, at: int) -> str:
+def surroundings(sentence: Sentence) -> list[tuple[int, str]]:
+    """Each placeholder's place, and its neighbours: 'from _ to'."""
     padded = (START, *sentence, STOP)
-    return f"{padded[at]} _ {padded[at + 2]}"
+    return [(at, f"{padded[at]} _ {padded[at + 2]}") for at, word in enumerate(sentence) if is_placeholder(word)]

@@ -95,7 +95,8 @@ class MentionFinder:
             signature = self.labels.signatures.get(labels[label][0]) if own and fit else None
             if template and not again and (signature is None or signature in template):
                 at = min(time, len(template) - 1)
-                found[text].append(Mention(at - template[:at].count(GLUE), *labels[label], fit))
+                column, value = labels[label]
+                found[text].append(Mention(at - template[:at].count(GLUE), column, value, fit))
         return found
 
     def _expected(self, frames: Sequence[Frame]) -> np.ndarray:

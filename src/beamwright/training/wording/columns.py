@@ -43,7 +43,8 @@ def explanations(
     best = np.max([np.zeros(len(groups)), *scores.values()], 0)
     weights = {one: _weight(schema, one, groups, scores[one], spoken, ignored) for one in scores}
     unexplained = np.ones(len(groups), bool)
-    used, twins = [], []
+    used: list[Dimension] = []
+    twins: list[tuple[str, str]] = []
     # That a copied value or an act is there explains much wording, and needs no test.
     given = [one for one in scores if one.columns == (ACT,) or (one.kind == "presence" and one.columns[0] in spoken)]
     while scores:

@@ -13,6 +13,7 @@ from beamwright.text.grammar import TRAITS, Fitted, Form, Grammar, Side, english
 from beamwright.text.languages import Language
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.schema import Listing, Schema, placeholder_for, value_key
+from beamwright.text.spelling import NUMBER_WORDS
 from beamwright.text.tokens import UNSPACED, Span, Words, fold
 from beamwright.training.wording.evidence import gain
 
@@ -30,6 +31,7 @@ _LONG_UNITS = regex.compile(
     r"(kilo|milli|centi|mega|giga)?(watt|gram|met(re|er)|lit(re|er)|byte|volt)s?|(mile|inche?|pound|euro|dollar|degree"
     r"|hour|minute|second|day|week|month|year|ounce|knot|calorie|tonne)s?|feet|kcal|percent|\w+/\w+"
 )
+_NUMBER = regex.compile(r"[-−]?\d[\d\s.,']*")
 _IRREGULAR = [{"is", "are"}, {"was", "were"}, {"has", "have"}, {"person", "people"}, {"foot", "feet"}, {"est", "sont"}]
 
 
@@ -47,19 +49,20 @@ def uses(aligned: Iterable[Aligned]) -> dict[str, list[Fitted]]:
 
 def learn_grammar(schema: Schema, aligned: Sequence[Aligned]) -> Grammar:
     grammar = Grammar(schema.grammar.language, keeps_case={placeholder_for(schema.anchor)} if schema.anchor else set())
-    for name, own in uses(aligned).items():
-        is_number = np.mean([regex.match(r"[-−]?\d[\d\s.,']*$", one.value) is not None for one in own]) > 0.5
-        if not any(one.value[0].isupper() for one in own if not one.before) and any(not one.before for one in own):
-            grammar.keeps_case.add(name)  # Its values opened sentences in lower case, or were numbers.
-        if not schema.closed or (is_number := bool(is_number or any(one.value in ("one", "two") for one in own))):
-            grammar.units[name] = _units(own, grammar.known) if schema.closed else []
-        for side in ("before", "after") if schema.closed else ():
-            grammar.forms += _forms(name, side, own, grammar.known, is_number)
-        if schema.closed and is_number and grammar.language == "en":
-            learned = {words for form in grammar.forms if form.placeholder == name for words in form.spellings}
+    for name, own in uses(aligned).items() if schema.closed else ():
+        openings = [one.value for one in own if not one.before]
+        if openings and not any(value[0].isupper() for value in openings):
+            grammar.keeps_case.add(name)
+        numbers = sum(bool(_NUMBER.fullmatch(one.value)) or one.value in NUMBER_WORDS for one in own)
+        if is_number := 2 * numbers > len(own):
+            grammar.units[name] = _units(own, grammar.known)
+        forms = [form for side in _NEIGHBOURS for form in _forms(name, side, own, grammar.known, is_number)]
+        if is_number and grammar.language == "en":
+            learned = {words for form in forms for words in form.spellings}
             places = dict.fromkeys((one.before, one.after) for one in own)
-            regular = {form.usual: form for place in places for form in english_plurals(place[0], name, place[1])}
-            grammar.forms += [form for usual, form in regular.items() if usual not in learned]
+            regular = {form.usual: form for before, after in places for form in english_plurals(before, name, after)}
+            forms += [form for usual, form in regular.items() if usual not in learned]
+        grammar.forms += forms
     return grammar
 
 
@@ -112,16 +115,12 @@ def _alternate(
     counts, totals = (
         np.array([sum(met[w][kind] for w in among) for kind in kinds]) for among in ([other], [usual, other])
     )
+    evidence = float(gain(counts, totals))
     if trait == "value":  # An article goes by the noun's gender.
-        return language.articles.issuperset(map(fold, ours + theirs)) and gain(counts, totals) > SURE + 0.7 * len(kinds)
+        return language.articles.issuperset(map(fold, ours + theirs)) and evidence > SURE + 0.7 * len(kinds)
     short = len(ours) == 1 and max(len(ours[0]), len(theirs[0])) <= SHORT_WORD + (usual[0] != " " and side == "after")
     fits = side == "before" and usual[0] == other[0] if trait == "first sound" else " " not in usual + other
-    return (
-        short
-        and (fits or trait == "plural")
-        and gain(counts, totals) > SURE
-        and language.negators.isdisjoint(ours + theirs)
-    )
+    return short and (fits or trait == "plural") and evidence > SURE and language.negators.isdisjoint(ours + theirs)
 
 
 def _same_word(one: str, other: str) -> bool:

@@ -45,7 +45,7 @@ def sure_limits(corpus: Corpus, used: Sequence[Dimension], varied: bool) -> Limi
         for name in example.aligned.frame.fillers:
             filled[name][at] = True
     for group, own in zip(groups, scores, strict=True):
-        likely = [used[at] for at in np.flatnonzero(own > sure)]
+        likely = [used[at] for at in np.flatnonzero(own > sure).tolist()]
         by_values: defaultdict[frozenset[str], list[str]] = defaultdict(list)
         for key in group.keys if likely else ():
             by_values[placeholders(words_of(key))].append(key)

@@ -234,6 +234,7 @@ def _reducer(schema: Schema, corpus: Corpus) -> Reducer:
             size = named or (keys[0] in (*language.pronouns, *language.gendered))
             following = [key for key in keys[size : size + 2] if key not in language.fillers]
             is_verb = following and (following[0] in language.verbs or language.is_content(following[0]))
+            is_verb = is_verb and following[0] not in language.negators
             if (
                 size
                 and is_verb

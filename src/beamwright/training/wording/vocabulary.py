@@ -8,7 +8,7 @@ from beamwright.checking.learned.lexicon import Lexicon, surroundings
 from beamwright.text.languages import Language
 from beamwright.text.patterns import Pattern
 from beamwright.text.phrases import APART, Sentence, bindings, sentence_of, sentence_spans
-from beamwright.text.tokens import GLUE, is_placeholder, to_tokens
+from beamwright.text.tokens import GLUE, to_tokens
 
 BOUND, FEWEST_BOUND = 0.95, 10  # the share, and the number, of a word's uses that show it to belong to one value
 OWNED, FEWEST_OWNED = 0.99, 20
@@ -44,7 +44,7 @@ def knowing_usage(
         for at, word in enumerate(sentence):
             words[word] += count
             if language.is_content(word) and total < 15_000:
-                before, after = bindings(sentence, at)
+                before, after = bindings(sentence)[at]
                 sides[f"{APART} {word}"][before] += count
                 sides[f"{word} {APART}"][after] += count
     known = {word for word, count in words.items() if count >= min(fewest, 2) and word not in barred}
@@ -66,16 +66,14 @@ def knowing_usage(
 def _contexts(lexicon: Lexicon, sentences: Mapping[Sentence, int], language: Language) -> Counter[str]:
     contexts = Counter[str]()
     for sentence, count in sentences.items():
-        for at in range(len(sentence)):
-            for context in lexicon.contexts_of(sentence, at, language):
-                contexts[context] += count
+        for _, context in lexicon.company(sentence, language):
+            contexts[context] += count
     return contexts
 
 
 def _places(sentences: Mapping[Sentence, int]) -> defaultdict[str, Counter[str]]:
     places: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for sentence, count in sentences.items():
-        for at, word in enumerate(sentence):
-            if is_placeholder(word):
-                places[surroundings(sentence, at)][word] += count
+        for at, place in surroundings(sentence):
+            places[place][sentence[at]] += count
     return places
