@@ -106,8 +106,7 @@ def test_the_page_names_what_decided(generator, full, options, cause):
 
 def test_editorial_options_are_given_as_reasons(generator, full):
     assert "--variety picks" in beamwright.explain(generator, full, variety=True).html
-    explanation = beamwright.explain(generator, "name[Aromi], eatType[pub], area[riverside]", avoid=["area"])
-    assert "holds the avoided phrase “area”" in explanation.html
+    assert "the runner-up is longer" in why(beamwright.explain(generator, full, max_chars=40))
 
 
 def test_consensus_is_shown_apart_from_the_ranker(generator, full):

@@ -92,7 +92,7 @@ def _rollouts(prefixes: Prefixes, step: BeamStep, options: Options) -> tuple[lis
     places = np.argsort(-likelihood, kind="stable").argsort() + 1
     steering = options.model_copy(update={"consensus": 0})  # It has a say only in the final choice.
     fates, rows, last_kept = _fates(prefixes, step), [], None
-    for at, whole in zip(listed, prefixes.checked(step.rollouts[listed].tolist(), options.avoid), strict=True):
+    for at, whole in zip(listed, prefixes.checked(step.rollouts[listed].tolist()), strict=True):
         node, leaf = int(step.candidates[at]), int(step.rollouts[at])
         scored, fate = Scored(whole, float(step.judged[at]), whole.log_prob), fates.get(node, "dropped")
         if fate != "dropped":

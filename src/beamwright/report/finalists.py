@@ -39,7 +39,7 @@ def finalists(
     places = list(distinct.values())
     scored = [
         Scored(whole, float(ranked[at]), float(likelihood[at]), float(typical[at]))
-        for at, whole in zip(places, prefixes.checked([nodes[at] for at in places], options.avoid), strict=True)
+        for at, whole in zip(places, prefixes.checked([nodes[at] for at in places]), strict=True)
     ]
 
     def reason(at: int, loser: Scored) -> str:

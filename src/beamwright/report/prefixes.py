@@ -8,7 +8,6 @@ import numpy as np
 
 from beamwright.checking.verdict import Verdict
 from beamwright.generator.searching import Searcher
-from beamwright.generator.style import avoided_spans
 from beamwright.search import NONE, Found
 from beamwright.text.schema import Frame
 
@@ -22,7 +21,6 @@ class Text(NamedTuple):
     log_prob: float
     cut: bool
     garbled: bool
-    avoided: list[str]  # its words that `--avoid` forbids
 
 
 class Prefixes:
@@ -63,14 +61,13 @@ class Prefixes:
         end = max(start, self._start(after[0])) if after else len(text)
         return text[:start], text[start:end], text[end:]
 
-    def checked(self, nodes: Sequence[int], avoid: tuple[str, ...]) -> list[Text]:
+    def checked(self, nodes: Sequence[int]) -> list[Text]:
         texts = self._realised(nodes)
         verdicts = self.checker.check([self.frame.record] * len(texts), texts)
         garbled = self.voice.garbled([self.tokens(node) for node in nodes])
-        avoided = ([text[start:end] for start, end in avoided_spans(text, avoid, self.frame)] for text in texts)
         return [
-            Text(text, verdict, float(self.tree.log_prob[node]), not self.tree.ended[node], *flaws)
-            for node, text, verdict, *flaws in zip(nodes, texts, verdicts, garbled, avoided, strict=True)
+            Text(text, verdict, float(self.tree.log_prob[node]), not self.tree.ended[node], flag)
+            for node, text, verdict, flag in zip(nodes, texts, verdicts, garbled, strict=True)
         ]
 
     def _realised(self, nodes: Sequence[int]) -> list[str]:

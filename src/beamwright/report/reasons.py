@@ -58,7 +58,7 @@ def own_flaws(text: Text, rival: Text | None = None) -> str:
 
 def quoted(span: Unsupported) -> str:
     """The words, with the fact that they contradict or the condition that they need."""
-    if span.text.casefold() in span.reason.casefold():
+    if f"'{span.text}'".casefold() in span.reason.casefold():
         return span.reason
     return f"“{span.text}”" + (f" ({span.reason})" if span.reason else "")
 
@@ -71,8 +71,6 @@ def _flaws(text: Text) -> Iterator[str]:
     for span in text.verdict.unsupported:
         if span.reason not in contradicted:
             yield f"{_WORDING_FLAWS[span.kind]} {quoted(span)}"
-    for words in text.avoided:
-        yield f"holds the avoided phrase “{words}”"
     if text.garbled:
         yield "joins words that no training text joins"
     if text.cut:

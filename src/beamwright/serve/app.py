@@ -1,8 +1,6 @@
 """The routes."""
 
-import asyncio
-import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -48,8 +46,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
     async def generate(body: messages.GenerateRequest, request: Request) -> Response:
         """Write a text for each record."""
         with batcher.room_for(len(body.records)):
-            results = await service.generate(body.records, request.is_disconnected)
-        return await _results(map(messages.generated, results))
+            return _results(await service.generate(body.records, request.is_disconnected))
 
     @app.post("/check", response_model=messages.CheckAnswer, responses=_REFUSALS)
     async def check(body: messages.CheckRequest, request: Request) -> Response:
@@ -57,9 +54,7 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
         if len(body.records) != len(body.texts):
             raise InputError(f"there are {len(body.records)} records but {len(body.texts)} texts")
         with batcher.room_for(len(body.records)):
-            verdicts = await service.check(body.records, body.texts, request.is_disconnected)
-        allowed = (verdict.allowing_missing() if body.allow_missing else verdict for verdict in verdicts)
-        return await _results(map(messages.checked, body.texts, allowed))
+            return _results(await service.check(body, request.is_disconnected))
 
     @app.post("/explain", response_model=messages.ExplainAnswer, responses=_REFUSALS)
     async def explain(body: messages.ExplainRequest, request: Request) -> Response:
@@ -84,22 +79,12 @@ def create_app(generator: Generator, *, ignore: Collection[str] = (), **options:
     return app
 
 
-def _encoded(body: BaseModel) -> bytes:
-    """A request's JSON may hold half of an emoji, which UTF-8 cannot."""
-    return json.dumps(body.model_dump(), ensure_ascii=False).encode("utf-8", "replace")
-
-
 def _json(body: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(_encoded(body), status, headers, "application/json")
+    return Response(messages.encoded(body), status, headers, "application/json")
 
 
-async def _results(results: Iterable[BaseModel]) -> Response:
-    """Encoded one at a time, since a large answer at once would keep the event loop from other clients."""
-    parts = []
-    for result in results:
-        parts.append(_encoded(result))
-        await asyncio.sleep(0)
-    return Response(b'{"results": [%b]}' % b", ".join(parts), media_type="application/json")
+def _results(encoded: list[bytes]) -> Response:
+    return Response(b'{"results": [%b]}' % b", ".join(encoded), media_type="application/json")
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -1,5 +1,6 @@
 """The bodies of requests and answers."""
 
+import json
 from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
@@ -113,6 +114,11 @@ class Health(BaseModel):
 class Refusal(BaseModel):
     detail: str
     slot: str | None = Field(default=None, description="The slot at fault, where there is one.")
+
+
+def encoded(body: BaseModel) -> bytes:
+    """A request's JSON may hold half of an emoji, which UTF-8 cannot."""
+    return json.dumps(body.model_dump(), ensure_ascii=False).encode("utf-8", "replace")
 
 
 def checked(text: str, verdict: Verdict) -> Checked:

@@ -34,6 +34,7 @@ class _Claim(NamedTuple):
     frame: Frame
     foreign: bool  # the model cannot read the record, but the checker can
     text: str
+    allow_missing: bool
 
 
 class Service:
@@ -44,22 +45,25 @@ class Service:
         # Options that cannot work fail here, and no client pays for the first search.
         generator.search([schema.frame(Record((), next(iter(schema.acts.values()), None)))], self.options)
 
-    async def generate(self, records: Iterable[Any], has_left: HasLeft, ignore: Collection[str] = ()) -> list[Result]:
-        ignore = [*self.ignore, *ignore]
-        frames = [self._frame(row, ignore) async for row in self._rows(records)]
-        return await self.batcher.map(self._speak, frames, list(map(_size, frames)), has_left)
+    async def generate(self, records: Iterable[Any], has_left: HasLeft) -> list[bytes]:
+        """Each result as JSON, which is made in the turns: a large answer at once would hold up other clients."""
+        frames = [self._frame(row, self.ignore) async for row in self._rows(records)]
+        return await self.batcher.map(self._speak_json, frames, list(map(_size, frames)), has_left)
 
     async def table(self, request: messages.TableRequest, has_left: HasLeft) -> messages.TableAnswer:
         reading = request.model_dump(include={"text_column", "sheet", "encoding"})
         table, notes = await uploads.read(request.name, request.content, slots=self.generator.slots, **reading)
-        results = await self.generate((row.loaded() for row in table), has_left, request.ignore)
+        ignore = [*self.ignore, *request.ignore]
+        frames = [self._frame(row, ignore) async for row in self._rows(row.loaded() for row in table)]
+        results = await self.batcher.map(self._speak, frames, list(map(_size, frames)), has_left)
         name, content = await uploads.write(request.name, table, [result.columns() for result in results])
         rows = list(map(messages.table_row, (row.place for row in table), results))
         return messages.TableAnswer(results=rows, notes=notes, name=name, content=base64.b64encode(content).decode())
 
-    async def check(self, records: Iterable[Any], texts: Iterable[str], has_left: HasLeft) -> list[Verdict]:
-        framed = [self._frame_to_check(row) async for row in self._rows(records)]
-        claims = [_Claim(*one, text) for one, text in zip(framed, texts, strict=True)]
+    async def check(self, request: messages.CheckRequest, has_left: HasLeft) -> list[bytes]:
+        """Each result as JSON."""
+        framed = [self._frame_to_check(row) async for row in self._rows(request.records)]
+        claims = [_Claim(*one, text, request.allow_missing) for one, text in zip(framed, request.texts, strict=True)]
         sizes = [_size(claim.frame) + len(claim.text) for claim in claims]
         return await self.batcher.map(self._judge, claims, sizes, has_left)
 
@@ -100,7 +104,10 @@ class Service:
     def _speak(self, frames: list[Frame]) -> list[Result]:
         return self.generator.speak(frames, self.options, self._memory)
 
-    def _judge(self, claims: list[_Claim]) -> list[Verdict]:
+    def _speak_json(self, frames: list[Frame]) -> list[bytes]:
+        return [messages.encoded(messages.generated(result)) for result in self._speak(frames)]
+
+    def _judge(self, claims: list[_Claim]) -> list[bytes]:
         verdicts: list[Verdict] = []
         for foreign, group in groupby(claims, key=lambda claim: claim.foreign):
             frames, texts = zip(*((claim.frame, claim.text) for claim in group), strict=True)
@@ -108,7 +115,11 @@ class Service:
                 verdicts += checks.check([frame.record for frame in frames], texts, checker=self.options.checker)
             else:
                 verdicts += self.generator.judge(frames, texts, self.options.checker)
-        return verdicts
+        checked = (
+            messages.checked(claim.text, verdict.allowing_missing() if claim.allow_missing else verdict)
+            for claim, verdict in zip(claims, verdicts, strict=True)
+        )
+        return list(map(messages.encoded, checked))
 
     def _write_up(self, frames: list[Frame]) -> list[messages.ExplainAnswer]:
         pages = (explain_frame(self.generator, frame, self.options) for frame in frames)
