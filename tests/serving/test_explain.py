@@ -106,7 +106,7 @@ def test_the_page_names_what_decided(generator, full, options, cause):
 
 def test_editorial_options_are_given_as_reasons(generator, full):
     assert "--variety picks" in beamwright.explain(generator, full, variety=True).html
-    assert "the runner-up is longer" in why(beamwright.explain(generator, full, max_chars=40))
+    assert "It is longer." in beamwright.explain(generator, "name[A], eatType[pub], food[Italian]", max_chars=5).html
 
 
 def test_consensus_is_shown_apart_from_the_ranker(generator, full):
