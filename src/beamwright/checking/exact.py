@@ -1,6 +1,6 @@
 """The exact rules: each number, sign, unit, currency, date and time of a text must be one of its record's."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -45,7 +45,9 @@ class ExactRules:
         in_names, moments = read(names)
         lengths = Counter((fact.subject, fact.slot) for fact in facts).values()
         counts = [Quantity((0, 0), Decimal(length)) for length in lengths if length > 1]  # 'three genres'
-        self._quantities = [*in_names, *counts, *(one for own in self._figures.values() for one in own.quantities)]
+        self._by_value = defaultdict[Decimal | str, list[Quantity]](list)
+        for one in (*in_names, *counts, *(one for own in self._figures.values() for one in own.quantities)):
+            self._by_value[one.value].append(one)
         self._moments = [*moments, *(one for own in self._figures.values() for one in own.moments)]
         self._loose: set[object] = {
             one.value for own in self._figures.values() for one in _outside(own.quantities, own.moments)
@@ -72,9 +74,9 @@ class ExactRules:
         return Findings(unsupported, stated, lacking, {fact: text[slice(*span)] for fact, span in places if span})
 
     def _fault(self, said: Quantity) -> tuple[Kind, str] | None:
-        alike = [one for one in self._quantities if said.fits(one)]
+        alike = [one for value in said.among(self._by_value.keys()) for one in self._by_value[value]]
         if not alike:
-            if isinstance(said.value, Decimal) and any(one.value == -said.value for one in self._quantities):
+            if isinstance(said.value, Decimal) and -said.value in self._by_value:
                 return "wrong", "the sign"
             return None if said.idiomatic else ("added", "")
         alike = [one for one in alike if {one.bound, said.bound} != _BOUNDS]
@@ -145,8 +147,8 @@ def _in_digits(quantity: Quantity, text: str) -> bool:
 
 
 def _outside(quantities: list[Quantity], moments: list[Moment]) -> list[Quantity]:
-    spans = [moment.span for moment in moments]
-    return [one for one in quantities if not any(start < one.span[1] and one.span[0] < end for start, end in spans)]
+    taken = {at for moment in moments for at in range(*moment.span)}
+    return [one for one in quantities if taken.isdisjoint(range(*one.span))]
 
 
 def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment], english: bool) -> bool | None:
@@ -157,7 +159,9 @@ def _given(figures: _Figures, quantities: list[Quantity], moments: list[Moment],
         parts = [part for one in unsaid for name, part in one.readings[0].items() if name in ("year", "day")]
         return None if numbers.issuperset(parts) else False
     numbers_wanted = _outside(figures.quantities, figures.moments)
-    found = {one.span for one in numbers_wanted if any(other.fits(one) for other in quantities)}
+    values = {one.value for one in numbers_wanted}
+    given = {value for one in quantities for value in one.among(values)}
+    found = {one.span for one in numbers_wanted if one.value in given}
     if found >= {one.span for one in numbers_wanted}:
         return True
     return None if found or all(one.value in range(2 if english else 21) for one in numbers_wanted) else False

@@ -1,7 +1,7 @@
 """Reads the numbers, units, dates and times that a text or a value holds, however they are written."""
 
 import calendar
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -178,10 +178,13 @@ class Quantity(NamedTuple):
     covers: tuple[Decimal, Decimal] | None = None  # the range that 'about 40' or 'the 1990s' stands for
     idiomatic: bool = False  # 'one' and 'first' often count nothing
 
-    def fits(self, other: "Quantity") -> bool:
-        """Whether this is a way to write the other's number, units apart."""
-        ranged = self.covers and isinstance(other.value, Decimal) and self.covers[0] <= other.value <= self.covers[1]
-        return self.value == other.value or bool(ranged)
+    def among(self, values: Collection[Decimal | str]) -> list[Decimal | str]:
+        """The values that this is a way to write, units apart."""
+        equal = [self.value] if self.value in values else []
+        if self.covers is None:
+            return equal
+        low, high = self.covers
+        return equal + [value for value in values if isinstance(value, Decimal) and low <= value <= high]
 
 
 class Moment(NamedTuple):

@@ -38,7 +38,7 @@ def opinions(model: "Model", pairs: Sequence[tuple[Sequence[Fact], str]]) -> Ite
         yield _gathered(text, parted, islice(results, len(parted.parts)), model.tokenizer.token_to_id("[UNK]"))
 
 
-def _gathered(text: str, parted: Parted, results: Iterable[tuple[Encoded, "Tags"]], unknown: int) -> Opinion:
+def _gathered(text: str, parted: Parted, results: Iterable[tuple[Encoded, "Tags"]], unknown: int | None) -> Opinion:
     characters = np.tile(_ABSENT, (len(text), 1))  # What the tokenizer drops has nothing to support it.
     readings = {piece: [_ABSENT] for piece in parted.unmentioned}
     for (pieces, (offset, _)), (row, tags) in zip(parted.parts, results, strict=True):
