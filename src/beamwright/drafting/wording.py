@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from beamwright.checking.protocol import Checker
-from beamwright.drafting.admission import admit
+from beamwright.drafting.admission import VALUE, admit
 from beamwright.drafting.clauses import Clause, attribute, idiom, joint_clauses, plain
 from beamwright.drafting.columns import Column
 from beamwright.drafting.topic import Topic
@@ -17,7 +17,8 @@ def word_columns(columns: Sequence[Column], topic: Topic, writer: Writer, checke
     alone = [column for column in columns if not any(column in clause.columns for clause in joint)]
     chosen = {column: clause for column in alone if (clause := idiom(column, topic))}
     for column, sentences in writer.sentences([column for column in alone if column not in chosen]).items():
-        admitted = filter(None, (admit(column, sentence) for sentence in sentences))
+        count = f"It has {VALUE} {column.label}."  # A weak writer misses this, and 'its rooms are 60' is no English.
+        admitted = filter(None, (admit(column, sentence) for sentence in [*sentences, count]))
         chosen[column] = next((one for one in admitted if passes(one, writer.samples(column), checker)), plain(column))
     clauses = joint + [clause if topic.has_subject else _impersonal(clause) for clause in chosen.values()]
     return sorted(clauses, key=lambda clause: min(map(columns.index, clause.columns)))
