@@ -92,6 +92,10 @@ def test_a_match_has_no_winner(scripted):
     assert texts(rows)[1] == "The home team, Owls, scores 1, and the away team, Rams, scores 4."
 
 
+def test_a_place_says_what_it_is(scripted):
+    assert texts(HOTELS, about="inn", slots=["name", "city", "country"])[0] == "Casa Azul is an inn in Faro, Portugal."
+
+
 def test_a_city_is_put_in_no_country_that_is_not_its_own(scripted):
     rows = [{"name": name, "city": "Rio", "country": name[::-1].title()} for name in ("Urep", "Ilam", "Dahc")]
     assert texts(rows)[0] == "Urep's city is Rio and its country is Peru."
@@ -99,7 +103,7 @@ def test_a_city_is_put_in_no_country_that_is_not_its_own(scripted):
 
 def test_na_among_codes_is_a_value(scripted):
     rows = [{"units": at, "market": market} for at, market in enumerate(["NA", "EU", "APAC", "EU"], 3)]
-    assert "This sale's market is NA" in texts(rows, about="sale")[0]
+    assert "its market is NA" in texts(rows, about="sale")[0]
 
 
 def test_other_languages_are_pointed_out(scripted):

@@ -13,6 +13,7 @@ from beamwright.drafting.columns import Column
 from beamwright.drafting.english import (
     ARTICLES,
     PREPOSITIONS,
+    has_no_plural,
     head_word,
     is_finite_verb,
     is_participle,
@@ -115,7 +116,7 @@ def _binds_number(column: Column, words: Sequence[str]) -> bool:
         return said == f"has {column.label} {VALUE}" and head not in _STATES
     counted = (is_plural(head) or column.words[0] == "years") and head not in _AMOUNTS and not column.has_unit
     shapes = [
-        (not is_plural(head), rf"has an? {label} of {{}}"),
+        (not is_plural(head) and not has_no_plural(head), rf"has an? {label} of {{}}"),
         (is_plural(head) and not counted, rf"has {label} of {{}}"),
         (counted, rf"(?:has|gets) {{}} {label}"),
         (counted and len(column.words) > 1, rf"has a {regex.escape(column.words[0])} of {{}} [\w ]+"),

@@ -16,6 +16,7 @@ from beamwright.drafting.english import (
     is_verb_form,
     lemmas,
     negated,
+    with_article,
     word_set,
 )
 from beamwright.drafting.headers import UNITS
@@ -111,13 +112,15 @@ def idiom(column: Column, topic: Topic) -> Clause | None:
 
 
 def joint_clauses(columns: Sequence[Column], topic: Topic) -> list[Clause]:
-    """Columns that are said in one breath: a side and its score, 'a red kettle', a place, coordinates, a route."""
+    """Columns that are said in one breath: the parts of a match, 'a red kettle', a place, coordinates, a route."""
     texts = {column.label: column for column in columns if column.kind == "text"}
     numbers = {column.label: column for column in columns if column.kind == "number"}
     clauses = [
         Clause((team, score), "scores", score.placeholder, subject=f"the {team.label}, {team.placeholder},")
         for team, score in sides(columns)
     ]
+    venues = [column for column in columns if column.kind == "flag" and "neutral" in column.words]
+    clauses += [Clause((column,), "is", "at a neutral venue", answer=True) for column in venues if topic.noun == MATCH]
     kind = next((column for column in texts.values() if (own := idiom(column, topic)) and own.classifies), None)
     colour = texts.get("colour") or texts.get("color")
     if kind and colour and idiom(colour, topic):
@@ -140,7 +143,9 @@ def _place(places: Sequence[Column], topic: Topic, has_coordinates: bool) -> Cla
         return None
     where = ", ".join(column.placeholder for column in places)
     if topic.noun == MATCH or (topic.has_subject and not topic.is_person and (topic.names or has_coordinates)):
-        return Clause(tuple(places), "is", f"{'at' if places[0].label == 'address' else 'in'} {where}")
+        # A place is often named after a person or another place: 'Howard County is an airport in Nashville.'
+        what = f"{with_article(topic.noun)} " if topic.names and topic.noun else ""
+        return Clause(tuple(places), "is", f"{what}{'at' if places[0].label == 'address' else 'in'} {where}")
     return Clause(tuple(places), "is", where, places[0].label)
 
 

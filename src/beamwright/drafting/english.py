@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import lemminflect as lexicon
 
+from beamwright.text.grammar import Grammar
+
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -45,6 +47,11 @@ def is_countable(word: str) -> bool:
     return word in lemmas(word, "NOUN") and not lemmas(word, "ADJ") and word not in lexicon.getInflection(word, "NNS")
 
 
+def has_no_plural(word: str) -> bool:
+    """'Traffic', which takes no 'a'."""
+    return lexicon.getInflection(word, "NNS", inflect_oov=False) == (word,)
+
+
 def singular(word: str) -> str:
     return min(lemmas(word, "NOUN") - {word}, default=word.removesuffix("s")) if is_plural(word) else word
 
@@ -83,6 +90,10 @@ def negated(verb: str) -> str:
 
 def is_finite_verb(word: str) -> bool:
     return word in _AUXILIARIES or is_verb_form(word, "VBZ") or is_verb_form(word, "VBD")
+
+
+def with_article(noun: str) -> str:
+    return Grammar("en").fill(("a ", "<noun>", ""), {"<noun>": noun})
 
 
 def listed(parts: Sequence[str], conjunction: str = "and") -> str:

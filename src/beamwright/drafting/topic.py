@@ -18,7 +18,7 @@ _PEOPLE = word_set("""person employee worker student pupil teacher patient docto
 # A file or an id may be named after these, but a row is no one of them.
 _NO_THINGS = word_set("""data datum result record row entry item value stat statistic detail number figure total score
     price sale metric measurement export table sheet list sample example test input output feature rate count
-    ranking""")
+    ranking rating review""")
 _NAME_WORDS = ("name", "title")
 _GIVEN_NAMES = ("first name", "given name", "firstname", "forename")
 _FAMILY_NAMES = ("last name", "family name", "lastname", "surname")
@@ -81,6 +81,8 @@ def find_topic(
     names = names or _names(spoken, noun, listed, time)
     is_series = time is spoken[0] and time.variety == 1 and not names
     noun = noun or ("" if is_series else listed)
+    if names and noun not in _PEOPLE and any(column.kind == "date" for column in spoken):
+        noun = ""  # In inspections.csv, the name may be that of what was inspected.
     noun = (_named_thing(names[0]) if len(names) == 1 else "") or noun
     person = len(names) > 1 or noun in _PEOPLE or bool(names and not noun and is_person(names[0]))
     # A thing that has one row has its facts at all times: a film's rating is not that of the year when it was made.
