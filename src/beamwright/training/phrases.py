@@ -70,7 +70,7 @@ def list_phrases(
     needed = patterns_used(
         generator, [(frame, group.rows) for frame, group in zip(frames, needy, strict=True)], settings
     )
-    is_open = [*needed.values()].count(1) > RARE * total
+    is_open = not voice.patterns or [*needed.values()].count(1) > RARE * total  # A network's sentences never end.
     spare = spare_patterns(generator, frames, settings) if is_open and not old else []
     patterns = _additions(old, generator, list(needed)) if old else list(dict.fromkeys([*needed, *spare]))
     if not (old or patterns):
