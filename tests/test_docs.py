@@ -15,10 +15,15 @@ def test_the_tutorial(command, examples, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(examples)
     monkeypatch.chdir(tmp_path)
     printed = []
+    [edit] = blocks("docs/tutorial.md", "diff")
+    old, new = ("".join(line[1:] for line in edit.splitlines(True) if line[0] != sign) for sign in "+-")
     for line in "".join(blocks("docs/tutorial.md", "sh")).splitlines():
         status, out, err = command(*shlex.split(line.removesuffix(" || true"))[1:])
         assert status == line.endswith("|| true"), err
         printed.append(out + err)
+        if line.startswith("beamwright phrases"):
+            book = tmp_path / "products.toml"
+            book.write_text(book.read_text("utf-8").replace(old, new), "utf-8")
     for shown in blocks("docs/tutorial.md", "text"):
         assert shown in "".join(printed)
     first, second, third = printed[1].splitlines()

@@ -111,7 +111,7 @@ class RayJob(Job):
         """What actors need of this machine's disk, which they may not share."""
         files = {"keywords": Path(path).read_bytes()} if (path := self.options.get("keywords")) else {}
         if self.model and is_phrasebook(self.model):
-            files[BOOK] = Path(self.model).read_bytes()
+            files[BOOK] = self.generator.voice.identity.encode()  # Its text as it was loaded: the file may be edited.
         if folder := self.generator.folder:
             parts = read_manifest(folder).parts.values()
             for name in (MANIFEST, *(f"{part.folder}/{file}" for part in parts for file in part.files)):

@@ -36,7 +36,7 @@ def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device | str = "cpu", fill: int = 0) -> Tensor:
     """[rows, longest rounded up]: oneDNN compiles and keeps a kernel for each shape that it meets."""
-    table = np.full((len(rows), -(-max(1, *map(len, rows)) // 4) * 4), fill)
+    table = np.full((len(rows), -(-max([1, *map(len, rows)]) // 4) * 4), fill)
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return torch.from_numpy(table).to(device)

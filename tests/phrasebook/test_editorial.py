@@ -1,5 +1,6 @@
 """--avoid, --max-chars and --variety, for a phrasebook, a model of patterns and a network."""
 
+import re
 from itertools import combinations
 
 import pytest
@@ -45,6 +46,11 @@ def test_a_network_avoids_phrases_and_stays_faithful(bundled):
     assert avoid and result.faithful and not any(find(result.text, word) for word in avoid)
     [result] = bundled.generate(["name[Zizzi], eatType[pub]"], avoid=["is", "a", "the", "type", "there", "Zizzi"])
     assert not any(find(result.text, word) for word in ("is", "a", "the", "type", "there"))
+
+
+def test_a_network_gives_up_rather_than_be_forced_into_false_wording(bundled):
+    result = explain(bundled, "name[Wildwood], eatType[pub], near[Ranch]", avoid="near").result
+    assert result.way in ("split", "plain") or re.search(r"(close to|by|next to) (the )?Ranch", result.text)
 
 
 def test_the_limit_changes_only_long_texts_and_finds_the_shortest(book):

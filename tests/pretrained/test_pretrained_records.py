@@ -12,7 +12,9 @@ from beamwright.models.pretrained import finetuning
 from beamwright.models.pretrained.linearise import Speller, linearise, restore
 from beamwright.rankers.coverage import covering
 from beamwright.records import as_row
+from beamwright.text.mentions import find
 from beamwright.text.schema import Schema
+from beamwright.text.tokens import split
 
 NAMES = ["Ada", "Bo", "Peña"]
 ROWS = [{"name": name, "id": 100 + at, "text": f"{name} is in."} for at, name in enumerate(NAMES * 6)]
@@ -113,6 +115,16 @@ def test_a_missing_value_is_forced_in(saved):
     (forced,) = generator.generate([triples("Tromsø | in | Ely")], **options)
     assert plain.verdict.having("missing") and not forced.verdict.having("missing")
     assert "Tromsø" in forced.text
+
+
+def test_editorial_options_hold_for_a_pretrained_model(saved):
+    generator, record = Generator.load(saved("gpt2")), triples("Tromsø | in | Ely")
+    options = {"max_tokens": 16, "checker": "values"}
+    (usual,) = generator.generate([record], search="greedy", **options)
+    word = split(usual.text).words[0]
+    (avoiding,) = generator.generate([record], search="greedy", avoid=[word, "Ely"], **options)
+    (long,) = generator.generate([record], max_chars=3, variety=True, **options)
+    assert avoiding.text and not find(avoiding.text, word) and not long.faithful and "longer than 3" in long.fact_check
 
 
 def test_fine_tuning_resumes_to_the_same_weights(saved, tmp_path, monkeypatch):

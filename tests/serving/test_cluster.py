@@ -10,7 +10,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from beamwright import InputError, cluster
+from beamwright import Generator, InputError, cluster
 from beamwright.cli.ray_option import Ray, WithRay
 from beamwright.generator.jobs import accepted
 from beamwright.records import as_rows, read_rows, write_rows
@@ -83,6 +83,13 @@ def test_the_command_keeps_each_text_with_its_row(ray, generator, records, tmp_p
     subprocess.run([sys.executable, *command.split()], cwd=tmp_path, check=True)
     written = [(row.columns["id"], row.columns["text"]) for row in read_rows(tmp_path / "out.parquet")]
     assert written == [(str(at), result.text) for at, result in enumerate(generator.generate(records[:8]))]
+
+
+def test_actors_get_the_phrasebook_that_was_loaded(ray, tmp_path):
+    (path := tmp_path / "book.toml").write_text('phrase = [{ text = "Meet {name}." }]')
+    with accepted(Generator.load(path), as_rows([{"name": "Ash", "id": 1}]), (), {}) as job:
+        path.unlink()
+        assert [one["text"] for one in cluster.RayJob(job, str(path), {}).results()] == ["Meet Ash."]
 
 
 def test_an_address_with_no_ray_is_refused(ray, monkeypatch):

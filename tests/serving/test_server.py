@@ -338,3 +338,14 @@ def test_the_command_serves_on_loopback_until_it_is_stopped():
     assert "Aromi" in result["text"]
     assert "12345" not in result["text"]
     assert len(result["alternatives"]) == 1
+
+
+def test_a_phrasebook_is_served(serving, tmp_path):
+    (path := tmp_path / "book.toml").write_text('phrase = [{ text = "{name} costs £{price}." }]', "utf-8")
+    app = routes.create_app(Generator.load(path))
+    with serving(app) as (url, _), httpx.Client(base_url=url, trust_env=False) as client:
+        answer = client.post("/generate", json={"records": [{"name": "Ash", "price": 4, "id": 1}, {"name": "Elm"}]})
+        assert "price" in client.get("/").text
+    said, lacking = answer.json()["results"]
+    assert (said["text"], said["faithful"]) == ("Ash costs £4.", True)
+    assert "lacks a phrase with {name} when price is empty" in lacking["fact_check"]

@@ -25,26 +25,26 @@ def edited(searcher: Searcher, frames: Sequence[Frame], options: Options, backup
     """Each frame's result. Only a text that breaks an option is searched for again, so the others stay as they were."""
     results = varied(searcher, frames, options) if options.variety else {}
 
-    def retry(rows: Sequence[int], trying: Searcher, settings: Options) -> None:
-        for at, result in zip(rows, _spoken(trying, [frames[at] for at in rows], settings, backup), strict=True):
-            if at not in results or _merit(result, frames[at], options) > _merit(results[at], frames[at], options):
-                results[at] = result
+    def attempt(rows: Sequence[int], trying: Searcher, settings: Options) -> list[int]:
+        """Keep each row's better result. Returns the rows for which a search wrote an avoided phrase."""
+        offending = []
+        for at, found in zip(rows, _spoken(trying, [frames[at] for at in rows], settings, backup), strict=True):
+            result = _without_avoided(searcher, frames[at], found, options.avoid)
+            offending += [at] * (result.text != found.text and (found.way != "plain" or not any(trying.style)))
+            results[at] = max(results[at], result, key=_merit) if at in results else result
+        return offending
 
-    def offending() -> list[int]:
-        return [at for at, one in results.items() if _offences(one.text, frames[at], options)]
-
-    retry([at for at in range(len(frames)) if at not in results], searcher, options)
-    if options.avoid:
-        avoiding = replace(searcher, style=Style(options.avoid))
-        retry(offending(), avoiding, options)
-        # A value can change the words beside it, so that what suits its shape does not suit a row.
-        retry(offending(), replace(avoiding, by_shape=False), options)
-    if options.max_chars:
+    offending = attempt([at for at in range(len(frames)) if at not in results], searcher, options)
+    avoiding = replace(searcher, style=Style(options.avoid))
+    # A value can change the words beside it, so that what suits its shape does not suit a row.
+    attempt(attempt(offending, avoiding, options), replace(avoiding, by_shape=False), options)
+    if limit := options.max_chars:
         for voice in filter(None, (searcher.voice, backup)):
-            long = [at for at, one in results.items() if len(one.text) > options.max_chars and voice.fits(frames[at])]
+            long = [at for at, one in results.items() if len(one.text) > limit and voice.fits(frames[at])]
             terse = replace(searcher, voice=voice, style=Style(options.avoid, shortest=True))
-            retry(long, terse, _for_brevity(options, voice))
-    return [_within_options(searcher, frame, results[at], options) for at, frame in enumerate(frames)]
+            attempt(long, terse, _for_brevity(options, voice))
+        results = {at: _marked_if_long(result, limit) for at, result in results.items()}
+    return [results[at] for at in range(len(frames))]
 
 
 def suspects(texts: Sequence[str], options: Options) -> Iterator[int]:
@@ -68,41 +68,29 @@ def _for_brevity(options: Options, voice: Voice) -> Options:
     return settings.model_copy(update={"steps": (0,)}) if voice.exhaustive else settings
 
 
-def _offences(text: str, frame: Frame, options: Options) -> bool:
-    return bool(avoided_spans(text, options.avoid, frame))
+def _merit(result: Result) -> tuple[float, ...]:
+    """No fact is given up for the sake of length."""
+    return result.faithful, not result.cut, 0 if result.faithful else score(result.verdict), -len(result.text)
 
 
-def _merit(result: Result, frame: Frame, options: Options) -> tuple[float, ...]:
-    """Avoiding a phrase comes first. No fact is given up for the sake of length."""
-    flaws = -1000.0 if result.cut else score(result.verdict)
-    return (
-        not _offences(result.text, frame, options),
-        result.faithful,
-        0 if result.faithful else flaws,
-        -len(result.text),
-    )
-
-
-def _within_options(searcher: Searcher, frame: Frame, result: Result, options: Options) -> Result:
-    """The last resort: drop each sentence that holds an avoided phrase, and mark a text that is too long."""
-    if not (options.avoid or options.max_chars):
+def _without_avoided(searcher: Searcher, frame: Frame, result: Result, avoid: tuple[str, ...]) -> Result:
+    """The last resort, which also holds for plain statements: drop each sentence that has an avoided phrase."""
+    if not avoid:
         return result
+    (best, *others), text, voice = result.candidates, result.text, searcher.voice
+    while spans := avoided_spans(text, avoid, frame):
+        text = _without_sentence(text, *spans[0])
+    if text != best.text:
+        best = Candidate(text, check_whole(searcher.checker, voice.schema, voice.surface, [frame.record], [text])[0])
+    if best.verdict.having("missing") and not best.verdict.note:
+        best = replace(best, verdict=replace(best.verdict, note="no wording without the avoided phrases was found"))
+    return replace(result, candidates=(best, *(one for one in others if not avoided_spans(one.text, avoid, frame))))
+
+
+def _marked_if_long(result: Result, limit: int) -> Result:
     best, *others = result.candidates
-    limit = options.max_chars or float("inf")
-    others = [one for one in others if len(one.text) <= limit and not _offences(one.text, frame, options)]
-    if _offences(text := best.text, frame, options):
-        voice = searcher.voice
-        while spans := avoided_spans(text, options.avoid, frame):
-            text = _without_sentence(text, *spans[0])
-        [verdict] = check_whole(searcher.checker, voice.schema, voice.surface, [frame.record], [text])
-        best = Candidate(text, verdict)
-    if options.avoid and best.verdict.having("missing"):
-        best = replace(
-            best,
-            verdict=replace(best.verdict, note=best.verdict.note or "no wording without the avoided phrases was found"),
-        )
-    too_long = len(best.text) > limit
-    return Result((best, *others), result.way, f"longer than {options.max_chars} characters" if too_long else "")
+    unmet = f"longer than {limit} characters" if len(best.text) > limit else ""
+    return Result((best, *(one for one in others if len(one.text) <= limit)), result.way, unmet)
 
 
 def _without_sentence(text: str, start: int, end: int) -> str:

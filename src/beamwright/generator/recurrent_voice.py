@@ -49,7 +49,7 @@ class RecurrentSpec:
 
 class RecurrentVoice(Voice):
     kind = identity = "recurrent"
-    writes_templates = True
+    writes_templates = derails = True
     words: Vocabulary
 
     def __init__(self, spec: RecurrentSpec) -> None:

@@ -16,6 +16,7 @@ from beamwright.generator.result import Candidate
 from beamwright.generator.style import Style, holding_values, masked
 from beamwright.generator.voice import Voice
 from beamwright.search import Found, Hypothesis, Problem, Ranker, search
+from beamwright.search.floor import FlooredDecoder
 from beamwright.text.mentions import find
 from beamwright.text.schema import Frame
 
@@ -75,6 +76,8 @@ class Searcher:
         return lambda pools: ranker(pools) - CHARACTER * np.array([len(text) for text in pools.texts])
 
     def _constrained(self, problem: Problem, frames: Sequence[Frame], phrases: Sequence[Phrases]) -> Problem:
+        if any(self.style) and self.voice.derails:
+            problem = replace(problem, decoder=FlooredDecoder(problem.decoder, self.voice.variety.min_p))
         if not (avoid := self.style.avoid):
             return constrained(problem, phrases)
         values = [holding_values(avoid, frame) for frame in frames]

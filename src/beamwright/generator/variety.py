@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from beamwright.checking.protocol import score
 from beamwright.generator.options import Options
 from beamwright.generator.result import Result
 from beamwright.generator.searching import Searcher
+from beamwright.generator.style import Style, avoided_spans
 from beamwright.search import Hypothesis
 from beamwright.text.schema import Frame
 
@@ -19,7 +21,7 @@ MARGIN = 12.0  # the most log-probability less than the likeliest text's
 
 def varied(searcher: Searcher, frames: Sequence[Frame], options: Options) -> dict[int, Result]:
     """The results of the frames for which that works."""
-    voice = searcher.voice
+    voice, searcher = searcher.voice, replace(searcher, style=Style(options.avoid))
     consensus = "learned" if voice.has_consensus else CONSENSUS_SAMPLES
     changes = {"search": "sample", "beam": WIDTH, "overgenerate": voice.variety.samples, "consensus": consensus}
     sampling = options.model_copy(update=changes | {"greedy_first": False, "final": True})
@@ -38,7 +40,11 @@ def varied(searcher: Searcher, frames: Sequence[Frame], options: Options) -> dic
             number = zlib.crc32(f"{options.seed} {frames[at].record}".encode(errors="replace"))
             picked[at] = [own[(number * len(own)) >> 32]]
     checked = searcher.checked([frames[at] for at in picked], list(picked.values()))
-    return {at: Result((one,)) for at, [one] in zip(picked, checked, strict=True) if score(one.verdict) == 0}
+    return {
+        at: Result((one,))
+        for at, [one] in zip(picked, checked, strict=True)
+        if score(one.verdict) == 0 and not avoided_spans(one.text, options.avoid, frames[at])
+    }
 
 
 def _most_unlike(texts: list[Hypothesis], count: int) -> list[Hypothesis]:

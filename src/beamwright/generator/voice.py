@@ -45,6 +45,7 @@ class Voice(ABC):
     writes_templates = False  # its tokens are wording and placeholders, which are filled in afterwards
     patterns: Sequence[Pattern] = ()  # if its tokens are whole sentences
     order: Sequence[str] = ()  # the slots' keys as its texts bring them up, if it knows
+    derails = False  # after one unlikely token it may write nonsense that its checker passes ('located in X' for near)
     variety = Variety()
     batch_rows = 50_000  # about how many of the model's rows one batch of searches may compute
     batch_records = 50_000  # and how many records it may have

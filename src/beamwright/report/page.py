@@ -118,9 +118,10 @@ class _Notes:
     def __call__(
         self, searcher: Searcher, frames: Sequence[Frame], options: Options, found: Found, trace: list
     ) -> None:
-        for source in range(min(len(frames), MOST_SEARCHES - len(self._describers))):
+        sources = [at for at, nodes in enumerate(found.candidates.nodes) if nodes.any()]  # Constraints may forbid all.
+        for source in sources[: MOST_SEARCHES - len(self._describers)]:
             self._describers.append(partial(describe, searcher, frames, options, found, trace, source))
-        self.count += len(frames)
+        self.count += len(sources)
 
     def described(self, result: Result) -> tuple[list[Search], Search | None]:
         """The searches, and the one that gave the whole text if one did."""

@@ -144,7 +144,7 @@ class Judge:
         """The columns of `nodes` [inputs, candidates] from best to worst, and the ranker's scores."""
         real = tree.log_prob[nodes] > -np.inf
         judged, likelihood = np.full(nodes.shape, np.nan), np.where(real, likelihood, np.nan)
-        judged[real] = self.ranker(Pools(tree, nodes[real], step)) if self.ranker else 0.0
+        judged[real] = self.ranker(Pools(tree, nodes[real], step)) if self.ranker and real.any() else 0.0
         return np.lexsort((-likelihood, -self.order(judged, likelihood), ~real)), judged
 
     def rerank(self, tree: Tree, candidates: Candidates) -> Candidates:
