@@ -24,6 +24,8 @@ from beamwright.records import ASKED, Fact, Record, parse_record
         ("?request(near )", "?request", [("near", ASKED)]),
         ("?request(near, food)", "?request", [("near", ASKED), ("food", ASKED)]),
         ("goodbye()", "goodbye", []),
+        ("request(near[])", "request", [("near", "?")]),
+        ("inform(near[])", "inform", []),
         ("inform(name='jo's bar',area=\"a; b\")", "inform", [("name", "jo's bar"), ("area", "a; b")]),
         ("inform(address=2, High St, Ely, phone=01)", "inform", [("address", "2, High St, Ely"), ("phone", "01")]),
         ("?select(meal=lunch;meal=dinner')", "?select", [("meal", "lunch"), ("meal", "dinner'")]),

@@ -28,7 +28,7 @@ def parse_record(text: str) -> Record:
         act = None  # The parentheses belong to names, as in `Ayam (dish) | region | Java (island)`.
     body = act[2] if act else text
     try:
-        facts = _triples(body) if _starts_with_triple(body) else _slots(body, may_ask=act is not None)
+        facts = _triples(body) if _starts_with_triple(body) else _slots(body, act[1].strip() if act else None)
         if not facts and not act:
             raise InputError("it has no facts")
     except InputError as error:
@@ -63,7 +63,7 @@ def _triples(text: str) -> list[Fact]:
     return [parse_triple(line) for line in re.split(r" && |[\r\n]", text) if line.strip()]
 
 
-def _slots(text: str, may_ask: bool) -> list[Fact]:
+def _slots(text: str, act: str | None) -> list[Fact]:
     facts = []
     at = _past(_BETWEEN_FACTS, text, 0)
     while at < len(text):
@@ -73,9 +73,11 @@ def _slots(text: str, may_ask: bool) -> list[Fact]:
         slot, at = (named[1].replace('""', '"') if named[1] else named[2].strip()), named.end()
         if text.startswith("[", at):
             value, at = _bracketed_value(text, at, slot)
+            if not value and act and act.casefold() != "inform":  # request(near[])
+                value = ASKED
         elif text.startswith("=", at):
             value, at = _assigned_value(text, _past(_SPACE, text, at + 1), slot)
-        elif may_ask:
+        elif act is not None:
             value = ASKED
         else:
             raise InputError(f"expected slot[value] or act(slot=value) at {excerpt(text[named.start() :])}")

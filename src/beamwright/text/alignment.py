@@ -1,7 +1,7 @@
 """A text laid against its record: where each value is said, and the text with placeholders in those places."""
 
 from collections.abc import Container, Iterator
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import regex
@@ -14,7 +14,7 @@ from beamwright.text.spelling import NUMBER_WORDS, respell
 from beamwright.text.tokens import SENTENCE_ENDS, Span, Words, fold, is_placeholder, split, to_tokens
 
 LIST_MARKS = frozenset(",、，;&/")
-MOST_READINGS = 24
+MOST_READINGS = 60  # of a text of up to 100 words; fewer of a longer one
 
 
 class Aligned(NamedTuple):
@@ -48,18 +48,26 @@ class Aligned(NamedTuple):
 
     def other_readings(self) -> Iterator[Words]:
         """What else may have been filled to give this text: equal values swapped, or words that a value absorbs."""
-        return islice(self._other_readings(), MOST_READINGS)
+        return islice(self._other_readings(), min(MOST_READINGS, MOST_READINGS * 100 // (len(self.text.words) + 1)))
 
     def _other_readings(self) -> Iterator[Words]:
         fillers = self.frame.fillers
-        for one, other in combinations(fillers.keys() & self.spans.keys() and fillers, 2):
+        for one, other in combinations(fillers, 2):
             if phrase(fillers[one]) == phrase(fillers[other]):
                 swapped = {one: self.spans.get(other, []), other: self.spans.get(one, [])}
                 yield self._replace(spans=self.spans | swapped).delexicalised()
         text = self.delexicalised()
-        for at, name in enumerate(text.words):
-            for before, after in self.grammar.absorbed(name, fillers[name]) if name in fillers else ():
-                yield _with_wording(_with_wording(text, at, 0, after, "after"), at, 0, before, "before")
+        places = [at for at, word in enumerate(text.words) if word in fillers][::-1]
+        options = [[*self.grammar.absorbed(text.words[at], fillers[text.words[at]])] for at in places]
+        # The fewest changes first, and at most three.
+        for count in (1, 2, 3):
+            for chosen in combinations([n for n, own in enumerate(options) if own], count):
+                for wordings in product(*(options[n] for n in chosen)):
+                    changed = text
+                    for n, (before, after) in zip(chosen, wordings, strict=True):
+                        changed = _with_wording(changed, places[n], 0, after, "after")
+                        changed = _with_wording(changed, places[n], 0, before, "before")
+                    yield changed
 
 
 def align(schema: Schema, frame: Frame, text: str | Words) -> Aligned:

@@ -190,9 +190,10 @@ class Grammar:
         elif _OWN_UNIT.fullmatch(value):
             yield from (("", unit) for unit in self.units.get(placeholder, ()))
         if len(words) > 1:
-            yield "", f" {words[-1]}"
+            if not _OWN_UNIT.fullmatch(value):
+                yield "", f" {words[-1]}"
             if words[0].lower() in self.known.articles:
-                yield from ((f"{article} ", "") for article in sorted(self.known.articles))
+                yield f"{words[0].lower()} ", ""
         if _ending(value, self.language) == "possessive":
             yield "", "'s"
 

@@ -171,6 +171,8 @@ class Reducer:
         if self._negates(wording[start:end]) and following and following.claims:
             return  # 'a non <food> place'
         in_noun = previous is None or previous.key in language.articles or previous.claims
+        if word.key in self.verbs or (word.unsupported and previous and previous.key == self.subject):
+            return
         if following and following.claims and in_noun and word.key != self.subject:
             if word.unsupported or not language.adjectives_follow:  # 'a <colour> <type>'
                 yield (*before, *_spaced(after, wording[start:])), SAFE
@@ -179,6 +181,9 @@ class Reducer:
                 yield (*before, *after), SAFE if language.adjectives_follow else FAIR
         if is_placeholder(word.key) and word.key not in (*self.numbers, self.subject) and end == start + 1:
             yield from self._without_noun(before, after)
+        goes_on = following and language.is_content(following.key) and not following.claims  # 'in <colour> leather'
+        if following and goes_on and not (following.key in self.verbs or self._is_adjunct(after)):
+            return
         if lead := self._lead(before, word.key == self.subject):
             kept = before[:-lead]
             ends_phrase = kept and (kept[-1].column or any(w.column for w in kept[-3:-1] if w.key in self.numbers))
@@ -208,7 +213,8 @@ class Reducer:
         ):
             end += 1
         possessive = any(word.key in "'’" for word in wording[start:end])
-        if not (number or possessive or (start and wording[start - 1].key in language.articles)):
+        in_own_words = not is_placeholder(wording[end - 1].key) and wording[end - 1].claims
+        if not (number or possessive or in_own_words or (start and wording[start - 1].key in language.articles)):
             return end
         stop = end
         while stop < len(wording) and not wording[stop].claims and wording[stop].key not in self.verbs:

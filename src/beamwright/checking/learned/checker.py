@@ -106,7 +106,7 @@ class LearnedChecker:
         doubted = [(at, other) for at, one in enumerate(aligned) if readings[at].cost for other in one.other_readings()]
         others = self.read([frames[at] for at, _ in doubted], [to_tokens(wording) for _, wording in doubted])
         for (at, wording), reading in zip(doubted, others, strict=True):
-            if (reading.cost, len(reading.flaws)) < (readings[at].cost, len(readings[at].flaws)):
+            if reading.cost < readings[at].cost:
                 wordings[at], readings[at] = wording, reading
         parts = zip(aligned, texts, wordings, readings, strict=True)
         return [self._verdict(*one) for one in parts]

@@ -9,13 +9,14 @@ import numpy as np
 
 from beamwright.text.conditions import ACT
 from beamwright.text.mentions import phrase
-from beamwright.text.schema import FLAGS, Schema, readable
+from beamwright.text.schema import FLAGS, Schema, placeholder_for, readable
 from beamwright.training.wording.bands import banded
 from beamwright.training.wording.corpus import Corpus, Group
 from beamwright.training.wording.dimensions import Dimension
-from beamwright.training.wording.evidence import beats_chance, counts_in, evidence, sure_evidence
+from beamwright.training.wording.evidence import beyond_chance, counts_in, evidence, sure_evidence
 
 NOTABLE = 1.5  # nats
+CLEAR, SUSPECT = 3.5, 2.0  # deviations from chance, for a dependence that is spread over many rare phrases
 NEARLY = 0.7  # A dimension explains a phrase if it has this share of the evidence that the best one has.
 # What a dimension's evidence is multiplied by, so that it wins against one that it merely goes with.
 SPOKEN, NAMED, SILENT_WHEN_EMPTY, IGNORED = 1.3, 1.15, 1.05, 0.8
@@ -23,6 +24,7 @@ SPOKEN, NAMED, SILENT_WHEN_EMPTY, IGNORED = 1.3, 1.15, 1.05, 0.8
 
 class Explanations(NamedTuple):
     used: list[Dimension]
+    suspected: list[Dimension]  # too weakly shown to be spoken, and too strongly for their words to be trusted
     twins: list[tuple[str, str]]  # columns that explain the same words equally well
 
 
@@ -44,6 +46,7 @@ def explanations(
     weights = {one: _weight(schema, one, groups, scores[one], spoken, ignored) for one in scores}
     unexplained = np.ones(len(groups), bool)
     used: list[Dimension] = []
+    suspected: list[Dimension] = []
     twins: list[tuple[str, str]] = []
     # That a copied value or an act is there explains much wording, and needs no test.
     given = [one for one in scores if one.columns == (ACT,) or (one.kind == "presence" and one.columns[0] in spoken)]
@@ -56,15 +59,28 @@ def explanations(
             continue
         left = [group for group, keep in zip(groups, unexplained, strict=True) if keep]
         proven = is_given or rough[chosen][unexplained].max() >= sure
-        if not (proven or (corpus.is_small and beats_chance(left, chosen))):
+        deviations = np.inf if proven else beyond_chance(left, chosen) if corpus.is_small else 0.0
+        if deviations < _enough(corpus, chosen, spoken):
+            suspected += [fine[chosen]] * (deviations > SUSPECT)
             continue
         if not spoken.issuperset(chosen.columns) and len(chosen.columns) == 1 and not is_given:
-            equal = (one for one in scores if abs(totals[one] - totals[chosen]) < 1e-6 * totals[chosen])
+            equal = (one for one in scores if np.allclose(weights[one] * scores[one], weights[chosen] * own))
             twins += [(chosen.columns[0], one.columns[0]) for one in equal if one.columns != chosen.columns]
         unexplained &= own < np.maximum(NOTABLE, NEARLY * best)
         used.append(fine[chosen])
         given += [one for one in scores if (one.kind, one.columns) == ("presence", chosen.columns) and one not in given]
-    return Explanations(used, twins)
+    return Explanations(used, suspected, twins)
+
+
+def _enough(corpus: Corpus, dimension: Dimension, spoken: Collection[str]) -> float:
+    """To be wrong about columns that are spoken anyway only makes wording more cautious, so there less is asked."""
+    if dimension.is_margin or not all(column in spoken for column in dimension.columns):
+        return CLEAR
+    if dimension.kind != "comparison":
+        return SUSPECT
+    names = set(map(placeholder_for, dimension.columns))
+    compared = any(names <= {*keys} and not corpus.language.comparatives.isdisjoint(keys) for keys in corpus.holders)
+    return -np.inf if compared else SUSPECT / 2
 
 
 def _evidence(groups: Sequence[Group], dimension: Dimension, spoken: Collection[str]) -> np.ndarray:

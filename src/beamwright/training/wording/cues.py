@@ -101,6 +101,8 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
         allowed = supported(counts, totals, LEAST_RATE, dimension.kind == "band")
         if len(allowed) == np.count_nonzero(totals) or counts[list(allowed)].sum() < PURE * counts.sum():
             continue
+        if dimension.kind == "presence" and GIVEN not in allowed:
+            continue
         words = _cue_words(corpus, group)
         has_own_word = bool(group.words) or not language.negators.isdisjoint(words)
         in_header = any(is_named_by(word, header) for word in words)

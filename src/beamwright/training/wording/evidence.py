@@ -8,7 +8,7 @@ from beamwright.search import Floats, Ints
 from beamwright.training.wording.corpus import Group
 from beamwright.training.wording.dimensions import Dimension
 
-SHUFFLES, CLEAR = 200, 4.0  # A dependence that is spread over many rare phrases must be so many deviations from chance.
+SHUFFLES = 200
 
 
 def gain(counts: np.ndarray, totals: np.ndarray) -> Floats:
@@ -42,8 +42,8 @@ def counts_in(groups: Sequence[Group], dimension: Dimension, outcomes: Ints | No
     return np.bincount(cells, minlength=len(groups) * width).reshape(-1, width)[:, 1:]
 
 
-def beats_chance(groups: Sequence[Group], dimension: Dimension) -> bool:
-    """Whether the phrases together tell more of the outcomes than they do of the same outcomes shuffled."""
+def beyond_chance(groups: Sequence[Group], dimension: Dimension) -> float:
+    """By how many deviations the phrases together tell more of the outcomes than of the same outcomes shuffled."""
     groups, generator = [group for group in groups if len(group.holders) > 1], np.random.default_rng(0)
     defined = np.flatnonzero(dimension.outcomes >= 0)
     held = np.zeros((len(groups), len(dimension.outcomes)), np.float32)
@@ -53,7 +53,7 @@ def beats_chance(groups: Sequence[Group], dimension: Dimension) -> bool:
     outcomes = np.stack([real, *(generator.permutation(real) for _ in range(SHUFFLES))])  # [1 + shuffles, texts]
     counts = held[:, defined] @ np.eye(dimension.size, dtype=np.float32)[outcomes]  # [1 + shuffles, groups, outcomes]
     told, *by_chance = gain(counts.astype(float), dimension.totals()).sum(1)
-    return bool(told > np.mean(by_chance) + CLEAR * np.std(by_chance) + 1e-6)
+    return float((told - np.mean(by_chance)) / (np.std(by_chance) + 1e-6))
 
 
 def supported(counts: Ints, totals: Ints, least_rate: float, ordered: bool = False) -> frozenset[int]:

@@ -10,7 +10,7 @@ import regex
 
 from beamwright.text.alignment import LIST_MARKS, Aligned
 from beamwright.text.grammar import TRAITS, Fitted, Form, Grammar, Side, english_plurals
-from beamwright.text.languages import Language
+from beamwright.text.languages import Language, language
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.schema import Listing, Schema, placeholder_for, value_key
 from beamwright.text.spelling import NUMBER_WORDS
@@ -57,13 +57,20 @@ def learn_grammar(schema: Schema, aligned: Sequence[Aligned]) -> Grammar:
         if is_number := 2 * numbers > len(own):
             grammar.units[name] = _units(own, grammar.known)
         forms = [form for side in _NEIGHBOURS for form in _forms(name, side, own, grammar.known, is_number)]
-        if is_number and grammar.language == "en":
+        if is_number and grammar.language in ("en", "fr"):
+            plurals = english_plurals if grammar.language == "en" else _french_plurals
             learned = {words for form in forms for words in form.spellings}
             places = dict.fromkeys((one.before, one.after) for one in own)
-            regular = {form.usual: form for before, after in places for form in english_plurals(before, name, after)}
+            regular = {form.usual: form for before, after in places for form in plurals(before, name, after)}
             forms += [form for usual, form in regular.items() if usual not in learned]
         grammar.forms += forms
     return grammar
+
+
+def _french_plurals(before: str, name: str, after: str) -> list[Form]:
+    noun = regex.match(r" \p{Ll}{2,}[^\Wiaosu]s\b", after)
+    is_noun = noun and language("fr").is_content(noun[0].strip())
+    return [Form("after", "plural", noun[0], {"one": noun[0][:-1]}, name)] if noun and is_noun else []
 
 
 def _units(own: Sequence[Fitted], language: Language) -> list[str]:

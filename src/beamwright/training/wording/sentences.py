@@ -13,7 +13,7 @@ from beamwright.text.mentions import phrase
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.phrases import START, STOP, Sentence
 from beamwright.text.reduction import FAIR, SAFE, Reducer, Word, Wording, plain_words
-from beamwright.text.schema import Schema, Slot, placeholder_for, readable
+from beamwright.text.schema import DEFAULT_ACT, Schema, Slot, placeholder_for, readable
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import is_placeholder
 from beamwright.training.wording.corpus import Corpus
@@ -57,8 +57,9 @@ def learn_patterns(
         else 2
     )
     sources = [source for source in sources if source.count >= fewest][:MOST_SENTENCES]
+    acts = Counter(example.aligned.frame.act for example in corpus.examples)
     for source in sources:
-        source.cost += math.log(len(corpus) / min(source.count, len(corpus)))
+        source.cost += max(0, math.log(acts[source.act] / source.count))
     odd = 0.0 if corpus.is_repetitive else ODD * min(1, len(corpus) / 100)
     patterns: dict[tuple[str, str], Pattern] = {}
     for source in _shortened(schema, sources, reducer):
@@ -197,9 +198,8 @@ def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source)
     when.update([Condition(ACT, "one of", (source.act,))] * (len(schema.acts) > 1))
     when.update(_of_like_values(schema, source))
     words = [_cased(word, at, surface) for at, word in enumerate(wording)]
-    text = pattern_text(words, [word.spaced for word in wording]) + (
-        source.stop or surface.full_stop * surface.ends_texts
-    )
+    text = pattern_text(words, [word.spaced for word in wording]) + source.stop
+    text = surface.closed(text) if surface.ends_texts else text
     opens = None if 0.1 < source.openings / source.count < 0.9 else source.openings > source.count / 2
     says = tuple(sorted({cue.column for cue in cues}))
     return Pattern(text, says, tuple(sorted(when)), round(source.cost, 2), opens)
@@ -269,7 +269,10 @@ def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Sur
     for key, slot in schema.slots.items():
         if slot.use not in ("copied", "mixed") or not schema.closed:
             continue
-        header, acts = readable(slot.name).split(), (Condition(ACT, "one of", (next(iter(schema.acts)),)),)
+        header, acts = (
+            readable(slot.name).split(),
+            (Condition(ACT, "one of", tuple({next(iter(schema.acts)): 0, DEFAULT_ACT: 0})),),
+        )
         when = acts * (len(schema.acts) > 1)
         if key == schema.anchor and (not language.introduces or is_name(slot)):
             naming = reducer.naming if language.introduces or not language.verb_last else reducer.naming[:1]

@@ -9,6 +9,7 @@ from beamwright.text.languages import Language
 from beamwright.text.patterns import Pattern
 from beamwright.text.phrases import APART, Sentence, bindings, sentence_of, sentence_spans
 from beamwright.text.tokens import GLUE, to_tokens
+from beamwright.training.wording.corpus import words_of
 
 BOUND, FEWEST_BOUND = 0.95, 10  # the share, and the number, of a word's uses that show it to belong to one value
 OWNED, FEWEST_OWNED = 0.99, 20
@@ -22,6 +23,10 @@ def sentences_of(patterns: Iterable[Pattern], language: Language) -> list[Senten
 def knowing_only(lexicon: Lexicon, sentences: Collection[Sentence], language: Language) -> Lexicon:
     """A lexicon that accounts for these sentences, and for others only so far as they are made of the same pieces."""
     lexicon = replace(lexicon, strict=True, words={word for sentence in sentences for word in sentence})
+    unknown = {
+        key for key in lexicon.rules for word in words_of(key) if word[0].isalnum() and word not in lexicon.words
+    }
+    lexicon.rules = {key: rule for key, rule in lexicon.rules.items() if key not in unknown}
     lexicon.contexts = set(_contexts(lexicon, dict.fromkeys(sentences, 1), language))
     lexicon.owners = {
         place: next(iter(names)) for place, names in _places(dict.fromkeys(sentences, 1)).items() if len(names) == 1
