@@ -237,7 +237,7 @@ class Partidos(Table):
         return sign * (row["goles_local"] - row["goles_visitante"])
 
     def row(self, generator):
-        teams = {column: made_up(generator) for column in ("local", "visitante")}
+        teams = {"local": made_up(generator) + "a", "visitante": made_up(generator) + "o"}
         goals = {column: generator.randint(0, 4) for column in ("goles_local", "goles_visitante")}
         return {**teams, **goals, "estadio": made_up(generator), "público": generator.randint(2000, 60000)}
 

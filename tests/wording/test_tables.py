@@ -169,10 +169,10 @@ def test_wording_that_depends_on_a_margin_is_left_out():
         low = generator.randint(0, 6)
         high = low + generator.randint(1, 6)
         verb = "thrashed" if high - low > 3 else "beat"
-        text = f"Home{number} {verb} Away{number} {high}-{low}."
+        text = f"Home{number} {verb} Away{number} {high}-{low} in the league."
         rows.append({"winner": f"Home{number}", "loser": f"Away{number}", "won": high, "lost": low, "text": text})
     (result,) = train(rows).generate([{"winner": "A", "loser": "B", "won": 7, "lost": 6}])
-    assert result.text == "A beat B 7-6."
+    assert result.text == "A beat B 7-6 in the league."
 
 
 def test_valueless_slots_and_lists_in_acts():

@@ -22,7 +22,7 @@ class Aligned(NamedTuple):
     text: Words
     spans: dict[str, list[Span]]  # placeholder -> the spans of words that say its value
     grammar: Grammar
-    unsaid: frozenset[Fact] = frozenset()  # values that the mention of their list lacks
+    unsaid: frozenset[Fact] = frozenset()  # the copied values that the text lacks
 
     def words(self, placeholders: Container[str]) -> Words:
         """The text, with these placeholders in place of their values, and the words beside them in their usual form."""

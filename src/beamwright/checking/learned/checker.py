@@ -1,5 +1,6 @@
 """The learned checker: every fact must be said, every word known in its place, and every phrase's conditions met."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -217,7 +218,9 @@ class LearnedChecker:
     def _verdict(self, aligned: Aligned, text: str, wording: Words, reading: Reading) -> Verdict:
         frame = aligned.frame
         statuses = {item.fact: status for item, status in zip(frame.items, reading.statuses, strict=True)}
-        statuses |= {fact: "missing" for fact in aligned.unsaid if statuses[fact] != "wrong"}
+        listed = Counter(item.placeholder for item in frame.items)
+        lost = (item.fact for item in frame.items if item.fact in aligned.unsaid and listed[item.placeholder] > 1)
+        statuses |= {fact: "missing" for fact in lost if statuses[fact] != "wrong"}
         for item in (item for item in frame.items if statuses[item.fact] == "missing" and not item.placeholder):
             if " " in item.value and placeholder_for(item.slot) in aligned.spans:  # Several words are no chance match.
                 statuses[item.fact] = "said"

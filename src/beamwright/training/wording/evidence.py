@@ -8,7 +8,7 @@ from beamwright.search import Floats, Ints
 from beamwright.training.wording.corpus import Group
 from beamwright.training.wording.dimensions import Dimension
 
-SHUFFLES = 200
+SHUFFLES, SQUARES_STRAY = 200, 1.5
 
 
 def gain(counts: np.ndarray, totals: np.ndarray) -> Floats:
@@ -52,8 +52,14 @@ def beyond_chance(groups: Sequence[Group], dimension: Dimension) -> float:
     real = dimension.outcomes[defined]
     outcomes = np.stack([real, *(generator.permutation(real) for _ in range(SHUFFLES))])  # [1 + shuffles, texts]
     counts = held[:, defined] @ np.eye(dimension.size, dtype=np.float32)[outcomes]  # [1 + shuffles, groups, outcomes]
-    told, *by_chance = gain(counts.astype(float), dimension.totals()).sum(1)
-    return float((told - np.mean(by_chance)) / (np.std(by_chance) + 1e-6))
+    gains = gain(counts.astype(float), dimension.totals())
+    # Squares show a few telling phrases among many idle ones, but by chance they also stray further.
+    return max(_deviations(gains.sum(1)), _deviations(np.square(gains).sum(1)) / SQUARES_STRAY)
+
+
+def _deviations(real_and_shuffled: Floats) -> float:
+    real, *shuffled = real_and_shuffled
+    return float((real - np.mean(shuffled)) / (np.std(shuffled) + 1e-6))
 
 
 def supported(counts: Ints, totals: Ints, least_rate: float, ordered: bool = False) -> frozenset[int]:

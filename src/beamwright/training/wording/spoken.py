@@ -112,12 +112,13 @@ def _is_named(corpus: Corpus, key: str, name: str) -> bool:
 
 
 def _is_named_when_yes(corpus: Corpus, key: str, name: str) -> bool:
-    found = [
-        any(is_named_by(word, [readable(name)]) for sentence in example.sentences for word in sentence.keys)
-        for example in corpus.examples[:100]
-        if answers().get(example.cells.get(key, ("",))[0]) == "yes"
-    ]
-    return sum(found) > 0.6 * len(found)
+    """Whether a column of yes and no has its own name in the texts: often beside a yes, or only there."""
+    named: dict[str | None, list[bool]] = {"yes": [], "no": [], None: []}
+    for example in corpus.examples[:100]:
+        words = (word for sentence in example.sentences for word in sentence.keys)
+        answer = answers().get(example.cells.get(key, ("",))[0])
+        named[answer].append(any(is_named_by(word, [readable(name)]) for word in words))
+    return sum(named["yes"]) > 0.6 * len(named["yes"]) or sum(named["yes"]) > 2 + 4 * sum(named["no"])
 
 
 def _paraphrase(schema: Schema, corpus: Corpus, dimension: Dimension, said: cues.Wordings) -> None:
