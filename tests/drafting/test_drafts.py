@@ -31,7 +31,7 @@ class ScriptedWriter(Writer):
     def sentences(self, columns):
         return {column: SCRIPT.get(column.label, []) for column in columns}
 
-    def names_people(self, names, others):
+    def is_person(self, subject, columns):
         return False
 
 

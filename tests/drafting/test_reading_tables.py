@@ -104,6 +104,7 @@ def test_a_target_of_single_words_is_no_text():
         ("jobs", {"job_title": ["Chef", "Chef"]}, "one job"),
         ("dams", {"site_no": [7, 4], "dam_name": ["Ash", "Elm"]}, "one dam, named by dam_name"),
         ("inspections", {"name": ["Al's", "Bo's"], "done": ["2020-01-05"] * 2}, "one thing, named by name"),
+        ("salaries", {"name": ["Al", "Bo"], "base_salary": [3, 4]}, "one thing, named by name"),
         ("titanic", {"mass": [1, 2]}, "one set of facts"),
         ("x", {"order_id": [4, 9], "customer_name": ["Ann", "Bo"]}, "one order"),
         ("x", {"first_name": ["Al", "Bo"], "surname": ["Ng", "Li"]}, "one person, named by first_name and surname"),
@@ -137,6 +138,7 @@ def test_what_a_row_is_about(source, columns, topic):
         ("pets_allowed", "no", "It allows pets.", ["It allows dogs.", "It allows no pets.", "It has pets."]),
         ("oak_aged", "no", "It is oak aged.", ["It has oak aged."]),
         ("region", "Douro", "Its region is {}.", ["It is in the {} region."]),
+        ("at_risk", "no", "It is at risk.", ["It is a risk.", "It has risk."]),
         ("has_children", "no", "It has children.", ["It is children.", "It has {} children."]),
     ],
 )

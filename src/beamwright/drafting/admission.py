@@ -92,13 +92,15 @@ def _answers(column: Column, words: Sequence[str]) -> bool:
     first = column.words[0]
     if first in ("is", "has", "was"):
         return words[0] == first
+    if first in PREPOSITIONS:  # `at_risk` is not 'is a risk'.
+        return list(words[1:]) == list(column.words) and words[0] in _LINKS
     if words[0] == "has" and is_participle(words[-1]):  # 'It has oak aged'
         return False
     return words[0] in ("is", "has", "was", *column.words) or is_participle(column.words[-1])
 
 
 def _binds_text(column: Column, words: Sequence[str]) -> bool:
-    """'Is in the {} region' and 'was directed by {}', but not 'is the capital of {}' or 'directed {}'."""
+    """'Is in the {} sector' and 'was directed by {}', but not 'is the capital of {}' or 'directed {}'."""
     said, label = " ".join(words), regex.escape(column.label)
     if column.label in PLACES:  # A wine is not in its region.
         return False

@@ -65,7 +65,7 @@ def draft(
     model = Writer(writer, seed)
     source = Path(data).stem if isinstance(data, str | os.PathLike) else ""
     topic = find_topic(
-        table.columns, table.spoken, source, about, lambda names: model.names_people(names, table.spoken)
+        table.columns, table.spoken, source, about, lambda subject: model.is_person(subject, table.spoken)
     )
     spec = _extended(theirs, table, topic, model) if theirs else _drafted(table, topic, model)
     text = book_text(spec, {})

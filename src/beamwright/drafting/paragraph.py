@@ -41,6 +41,7 @@ def sentence(clauses: Sequence[Clause], topic: Topic, subject: str = "", time: C
     """With no `subject`, a pronoun stands for it."""
     plural = topic.is_person and not subject
     possessive = "the" if not topic.has_subject else "their" if topic.is_person else "its"
+    attribute_leads = not (subject or clauses[0].is_predicate)
     clauses = sorted(clauses, key=lambda clause: (not clause.is_predicate, clause.answer is False))
     predicates = [_joined(run, plural, topic.is_past) for run in _runs(clauses) if run[0].is_predicate]
     if len(predicates) > 1 and clauses[0].classifies and _owns(clauses[1]):
@@ -51,6 +52,7 @@ def sentence(clauses: Sequence[Clause], topic: Topic, subject: str = "", time: C
         verb = conjugated(clause.verb, False, topic.is_past)
         thing = clause.subject or f"{owner} {clause.attribute.removeprefix(f'{topic.noun} ')}"
         parts.append(f"{thing} {verb} {clause.rest}")
+    parts = [*parts[1:], parts[0]] if predicates and attribute_leads else parts
     text = ", and ".join(parts) if predicates and len(parts) == 2 else listed(parts)
     text = f"{'in' if time.kind == 'year' else 'on'} {time.placeholder}, {text}" if time else text
     return f"{text[0].upper()}{text[1:]}."

@@ -70,21 +70,27 @@ def find_topic(
     spoken: Sequence[Column],
     source: str,
     about: str | None,
-    is_person: Callable[[Column], bool],
+    is_person: Callable[[Column | str], bool],
 ) -> Topic:
-    """`source` is the file's name. `about` is the user's choice of a naming column or of a noun."""
+    """`source` is the file's name. `about` is the user's choice of a naming column or of a noun.
+
+    `is_person` judges the names in a column, or a noun.
+    """
     time = next((column for column in spoken if column.label in _TIME_LABELS and column.kind in ("year", "date")), None)
     if sides(spoken) and all(column.key != slot_key(about or "") for column in spoken):
         return Topic(noun=about or MATCH, time=time)
     names = tuple(column for column in spoken if column.key == slot_key(about or ""))
     noun, listed = about if about and not names else _noun_of_id(columns[0]), _noun_of_file(source)
+    if any(column.kind == "number" and column.words[-1] == listed for column in spoken):
+        listed = ""  # salaries.csv lists people.
     names = names or _names(spoken, noun, listed, time)
     is_series = time is spoken[0] and time.variety == 1 and not names
     noun = noun or ("" if is_series else listed)
-    if names and noun not in _PEOPLE and any(column.kind == "date" for column in spoken):
+    own_noun = _named_thing(names[0]) if len(names) == 1 else ""
+    noun = own_noun or noun
+    person = len(names) > 1 or noun in _PEOPLE or (is_person(noun) if noun else bool(names) and is_person(names[0]))
+    if names and not (own_noun or person or about) and any(column.kind == "date" for column in spoken):
         noun = ""  # In inspections.csv, the name may be that of what was inspected.
-    noun = (_named_thing(names[0]) if len(names) == 1 else "") or noun
-    person = len(names) > 1 or noun in _PEOPLE or bool(names and not noun and is_person(names[0]))
     # A thing that has one row has its facts at all times: a film's rating is not that of the year when it was made.
     changes = (names[0].variety <= MOSTLY_DISTINCT and len(names) == 1) if names else not noun
     return Topic(names, noun, person, time if changes else None)

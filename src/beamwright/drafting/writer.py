@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 from beamwright.drafting.admission import VALUE
 from beamwright.drafting.columns import Column
+from beamwright.drafting.english import with_article
 from beamwright.drafting.prompts import WORKED_EXAMPLES, fact_prompt, person_prompt
 from beamwright.generator.prompts import steer
 from beamwright.models.pretrained.loading import load_model, load_tokenizer
@@ -51,9 +52,11 @@ class Writer:
             for column, found in shares.items()
         }
 
-    def names_people(self, names: Column, others: Sequence[Column]) -> bool:
-        labels = [column.label for column in others if column is not names][:3]
-        answers = self.write({person_prompt(name, labels): [] for name in self.samples(names)})
+    def is_person(self, subject: Column | str, columns: Sequence[Column]) -> bool:
+        """`subject` is a column of names, or a noun."""
+        labels = [column.label for column in columns if column is not subject][:3]
+        names = [with_article(subject)] if isinstance(subject, str) else self.samples(subject)
+        answers = self.write({person_prompt(name, labels): [] for name in names})
         return sum(best[0].text.strip().lower().startswith("yes") for best in answers) > len(answers) / 2
 
     def write(self, required: dict[str, list[str]]) -> list[list[Hypothesis]]:
