@@ -41,4 +41,5 @@ def test_write_your_own():
         exec(block, names)
     assert len(names["short"].text) <= len(names["generator"].generate([names["record"]])[0].text)
     assert names["careful"].faithful and ". " not in names["careful"].text
+    assert names["literal"].faithful and "riverside" in names["literal"].text
     assert names["best"].text == "ab."

@@ -99,16 +99,15 @@ class Slot:
     example: str = ""  # a value as users write it
     shown: dict[str, str] = field(default_factory=dict)  # worded and familiar values, as users write them
 
-    @property
-    def is_flag(self) -> bool:
-        return self.use == "paraphrased" and self.worded <= {*FLAGS, *NON_VALUES} and not self.worded.isdisjoint(FLAGS)
-
     def key(self, value: str) -> str:
         """The value as conditions and models know it."""
         key = value_key(value)
         if self.spelling.month_first is not None and (day := as_date(key, self.spelling.month_first)):
             return day.isoformat()
-        return answers().get(key, key) if key not in self.worded and self.is_flag else key
+        if self.use == "paraphrased" and key not in self.worded and key in answers():  # 'TRUE' for 'oui'
+            if all(one in answers() or one in NON_VALUES for one in self.worded):
+                return next((one for one in sorted(self.worded) if answers().get(one) == answers()[key]), key)
+        return key
 
     def in_band(self, key: str) -> bool:
         number = quantity(key)

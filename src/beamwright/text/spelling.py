@@ -134,6 +134,8 @@ def _reads(value: str, month_first: bool | None) -> bool:
 def _number_spellings(plain: Spelling, values: Sequence[str]) -> Iterator[Spelling]:
     fractions = any("." in value for value in values)
     lengths = (None, 0, 1, 2) if any(re.search(r"\.\d*[1-9]", value) for value in values) else (0, None, 1, 2)
+    if {len(value.partition(".")[2]) for value in values} == {2}:
+        lengths = (2, None, 0, 1)  # Then a cell of 9.7 stands for 9.70.
     for percent, rounds, (group, point), decimals in product(
         (False, True)[: 1 + fractions], (False, True)[: 1 + fractions], _SEPARATORS, lengths
     ):

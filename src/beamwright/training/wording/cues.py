@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamwright.text.languages import answers
 from beamwright.text.phrases import APART, START, Sentence
 from beamwright.text.schema import FLAGS, Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
@@ -64,8 +65,8 @@ def _may_be_silent(
     corpus: Corpus, dimension: Dimension, outcome: int, lengths: np.ndarray, worded_lengths: np.ndarray
 ) -> bool:
     """Texts often mention a feature only where it is there."""
-    value = dimension.values[outcome] if dimension.values else None
-    if dimension.kind == "presence" or value in ("no", "none", "0"):
+    value = answers().get(dimension.values[outcome], dimension.values[outcome]) if dimension.values else None
+    if dimension.kind == "presence" or value in ("no", "none"):
         return outcome != GIVEN or dimension.kind != "presence"
     return (
         corpus.is_repetitive
