@@ -1,6 +1,7 @@
 """The bundled E2E model, as a user meets it."""
 
 import random
+import re
 
 import pytest
 
@@ -147,6 +148,39 @@ def test_check(bundled, text, expected):
 def test_bad_input(bundled, record, options, message):
     with pytest.raises(InputError, match=message):
         bundled.generate([record], **options)
+
+
+@pytest.mark.parametrize(
+    ("facts", "text", "faithful"),
+    [
+        ("eatType[pub]", "Aromi is not a pub.", False),
+        ("near[Zizzi]", "Aromi is far from Zizzi.", False),
+        ("near[Zizzi]", "Zizzi is near Aromi.", False),
+        ("priceRange[more than £30]", "Aromi costs less than £30.", False),
+        ("food[non vegetarian]", "Aromi serves vegetarian food.", False),
+        ("food[vegetarian]", "Aromi serves non-vegetarian food.", False),
+        ("food[Thai]", "Aromi is a Thai restaurant.", False),
+        ("food[Thai]", "Aromi serves Thai food.", True),
+        ("eatType[pub], area[city centre]", "Aromi is a city-centre pub.", True),
+    ],
+)
+def test_every_word_must_be_accounted_for(bundled, facts, text, faithful):
+    assert bundled.check([f"name[Aromi], {facts}"], [text])[0].faithful == faithful
+
+
+@pytest.mark.parametrize(
+    ("record", "said", "unsaid"),
+    [
+        ("name[Aromi]", "Aromi", "restaurant"),
+        ("food[Italian], near[Tesco], priceRange[cheap]", "near Tesco", "not|restaurant"),
+        ("food[Thai], near[Zizzi]", "near Zizzi", "Zizzi is|restaurant"),
+        ("name[Aromi], eatType[pub], near[Near East Deli]", "near Near East Deli", "restaurant"),
+        ("name[Aromi], eatType[pub], near[Wok This Way!]", "Way!", "!\\."),
+    ],
+)
+def test_odd_records(bundled, record, said, unsaid):
+    (result,) = bundled.generate([record])
+    assert result.faithful and said in result.text and not re.search(unsaid, result.text)
 
 
 def test_outputs_stay_aligned_with_rows_that_say_nothing(bundled):

@@ -114,7 +114,7 @@ def _spellings(schema: Schema, slot: Slot, value: str) -> tuple[Phrase, ...]:
 
 
 def _less_article(schema: Schema, whole: Phrase) -> list[Phrase]:
-    return [whole[1:]] if len(whole) > 1 and whole[0] in schema.articles else []
+    return [whole[1:]] if len(whole) > 1 and whole[0] in schema.grammar.known.articles else []
 
 
 def _entity(schema: Schema, value: str) -> tuple[Phrase, ...]:

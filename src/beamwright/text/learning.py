@@ -139,7 +139,6 @@ def _learn_neighbours(schema: Schema, pairs: Sequence[Pair]) -> None:
         }
         slot.copy_rate = mentions[key] / len(pairs)
     schema.everyday = {word for word, count in outside.items() if count > max(2, 0.005 * len(pairs))}
-    schema.articles = {word for word in schema.everyday if word.isalpha() and len(word) <= 3}
 
 
 def _learn_uses(

@@ -164,7 +164,6 @@ class Schema:
     predicates: set[str] = field(default_factory=set)
     anchor: str = ""  # the slot that names what a record is about, if there is one
     everyday: set[str] = field(default_factory=set)  # words that the texts often use outside any value
-    articles: set[str] = field(default_factory=set)  # words that a text may drop from the start of a value
     grammar: Grammar = field(default_factory=Grammar)
     conditions: list[Condition] = field(default_factory=list)  # all that any wording depends on
 

@@ -209,9 +209,10 @@ class LearnedChecker:
         words, lexicon, language = sentence_of(tokens), self.lexicon, self.language
         rules, negated, negating = lexicon.ruled(words, language), [], False
         for at, word in enumerate(() if lexicon.strict or language.verb_last else words):
-            if negating and word not in language.small_words | language.negators:
-                negated.append(at)
-            negating = negating != (word in language.negators) and word in language.small_words | language.negators
+            if word in language.negators:
+                negating = not negating  # 'not far from'
+            elif negating and word not in language.small_words and word != "-":
+                negated, negating = [*negated, at], False
         needs = self.schema.bits(condition for found in rules for condition in found.rule.when)
         return _Parsed(words, needs, rules, lexicon.cued(words), lexicon.strange(words, language), negated)
 
