@@ -120,6 +120,7 @@ def test_the_checker_takes_only_phrases_whose_conditions_hold(book):
         (BOOK + phrase("{price}", when="price is empty"), r":13: this phrase can never apply"),
         (BOOK + phrase("{price}", when="a is below b and a is above b"), r":13: this phrase can never apply"),
         (BOOK + phrase("Buy now!"), r":12: this phrase can never be used"),
+        ('phrase = [\n{ text = "{a}" },\n{ text = "{b" },\n]', r":3: a lone"),
         ("", "there is no"),
     ],
 )

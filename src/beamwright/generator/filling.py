@@ -16,7 +16,7 @@ from beamwright.limits import MAX_FACTS
 from beamwright.records import Fact, Record, Row, slot_key
 from beamwright.records.blocks import Block, CellKey
 from beamwright.records.rows import RECORD_NAMES, column_roles
-from beamwright.text.grammar import Template
+from beamwright.text.grammar import Fitted, Gap, Template
 from beamwright.text.patterns import escaped
 from beamwright.text.schema import Frame
 
@@ -151,30 +151,35 @@ class Filler:
 
     def _learn(self, block: Block, kinds: Sequence[Kind], cells: Sequence[Cells]) -> None:
         """Word the new kinds of row. New wording may tell more cells apart, and then all must be classed again."""
-        rows = {kind: at for at, kind in reversed(list(enumerate(kinds))) if kind not in self._formats}
-        shapes = {kind: self._shape(kind) for kind in rows}
-        new = {shapes[kind]: at for kind, at in sorted(rows.items(), key=lambda pair: -pair[1])}
-        new = {shape: at for shape, at in new.items() if shape not in self._wordings and IRREGULAR not in shape}
-        if new:
-            # The first error of the block is the one to report.
-            irregular = [at for kind, at in rows.items() if IRREGULAR in shapes[kind]]
-            self._frames(block, sorted(irregular))
-            frames = self._frames(block, new.values())
-            results = self._spoken(frames, self.options.model_copy(update=UNEDITED))
-            self._wordings.update(zip(new, map(self._wording, frames, results), strict=True))
-        places = {column.placeholder: (at, column) for at, column in enumerate(self._columns.values())}
-        heeded = False
-        for kind, row in rows.items():
-            wording = self._kinds[kind] = self._wordings.get(shapes[kind])
+        first_rows: dict[Kind, int] = {}
+        for row, kind in enumerate(kinds):
+            if kind not in self._formats:
+                first_rows.setdefault(kind, row)
+        self._word_shapes(block, first_rows)
+        heeded = []
+        for kind, row in first_rows.items():
+            wording = self._kinds[kind] = self._wordings.get(self._shape(kind))
             fillers = self._fillers(cells, row)
             fitted = self.schema.grammar.fitted(wording.template, fillers) if wording else []
-            heeded |= any([places[gap.placeholder][1].heed(gap) for gap, _ in fitted])  # noqa: C419 (each must heed)
-            parts = [f"{escaped(one.before)}{{{places[gap.placeholder][0]}}}" for gap, one in fitted]
-            is_plain = wording and all(one.value == fillers[gap.placeholder] for gap, one in fitted)
-            end = fitted[-1][1].after if fitted else wording.template[0] if wording else ""
-            self._formats[kind] = "".join([*parts, escaped(end)]) if is_plain else ""
-        if heeded:
+            heeded += [
+                column.heed(gap)
+                for gap, _ in fitted
+                for column in self._columns.values()
+                if column.placeholder == gap.placeholder
+            ]
+            self._formats[kind] = _format(fitted, fillers)
+        if any(heeded):
             self._formats, self._kinds = {}, {}
+
+    def _word_shapes(self, block: Block, first_rows: dict[Kind, int]) -> None:
+        """Have the generator word and check the first row of each new shape."""
+        frames: dict[Hashable, Frame] = {}
+        for kind, row in first_rows.items():
+            if (shape := self._shape(kind)) not in self._wordings and shape not in frames:
+                [frame] = self._frames(block, [row])  # Also of an irregular row, so that errors come in order.
+                frames |= {} if IRREGULAR in shape else {shape: frame}
+        results = self._spoken(list(frames.values()), self.options.model_copy(update=UNEDITED))
+        self._wordings.update(zip(frames, map(self._wording, frames.values(), results), strict=True))
 
     def _wording(self, frame: Frame, result: Result) -> Wording | None:
         best = result.candidates[0]
@@ -192,3 +197,11 @@ class Filler:
 
     def _spoken(self, frames: Sequence[Frame], options: Options) -> list[Result]:
         return self.generator.speak(frames, options, self.memory) if frames else []
+
+
+def _format(fitted: Sequence[tuple[Gap, Fitted]], fillers: dict[str, str]) -> str:
+    """For str.format, with an argument for each of the fillers; "" if fitting has changed a value itself."""
+    if not fitted or any(one.value != fillers[gap.placeholder] for gap, one in fitted):
+        return ""
+    fields = (f"{escaped(one.before)}{{{list(fillers).index(gap.placeholder)}}}" for gap, one in fitted)
+    return "".join(fields) + escaped(fitted[-1][1].after)

@@ -112,9 +112,11 @@ def _frame_blocks(whole: Mapping[str, Any]) -> Iterator[Block]:
 
 def _listed(cells: Any) -> list[Any]:
     """Short floats and times stay NumPy's, which `plain` knows how to read."""
+    import numpy
+
     dtype = getattr(cells, "dtype", None)
     is_exact = dtype is not None and (dtype.kind in "Obiu" or (dtype.kind == "f" and dtype.itemsize == 8))
-    return cells.tolist() if is_exact else list(cells)
+    return numpy.asarray(cells, dtype=object).tolist() if is_exact else list(cells)
 
 
 def _item_blocks(items: Items, headed: bool = False) -> Iterator[Block]:

@@ -17,7 +17,7 @@ from beamwright.text.sentences import sentence_spans
 
 PLACES_SHOWN = 10
 _WORD = re.compile(r"\{[^{}]*\}|\w+|\s+|.", re.DOTALL)
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(r"(?<![\w{])-?\d+(?:[.,]\d+)*")
 _ARTICLE = re.compile(r"\b([Aa])n?(?= \{)")
 
 
@@ -140,22 +140,12 @@ def _changes(old: Output, new: Output) -> Iterator[Change]:
 
 
 def _wording(sentence: str, row: Output) -> str:
-    """The sentence with a column in the place of each of the row's values, and with no other number."""
-    numbers: dict[float, str] = {}
+    """The sentence with a column in the place of each of the row's values, and # for each number, however spelled."""
     for column, value in sorted(row.values, key=lambda pair: -len(pair[1])):
-        if _NUMBER.fullmatch(digits := value.removeprefix("-")) and digits.count(".") < 2:
-            numbers.setdefault(float(digits.replace(",", "")), column)
-        elif value.lower() in sentence.lower():
+        if value.lower() in sentence.lower() and not _NUMBER.fullmatch(value):
             mention = rf"(?<![A-Za-z0-9{{]){re.escape(value)}(?![A-Za-z0-9}}])"
             sentence = re.sub(mention, f"{{{column}}}".replace("\\", r"\\"), sentence, count=1, flags=re.IGNORECASE)
-
-    def column_of(number: re.Match[str]) -> str:
-        if number[0][0] == "{":
-            return number[0]
-        amount = float(number[0].replace(",", "")) if number[0].count(".") < 2 else None
-        return f"{{{numbers[amount]}}}" if amount in numbers else "#"
-
-    return _ARTICLE.sub(r"\1", re.sub(rf"\{{[^{{}}]*\}}|{_NUMBER.pattern}", column_of, sentence))
+    return _ARTICLE.sub(r"\1", _NUMBER.sub("#", sentence))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,6 +6,7 @@ import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
@@ -119,9 +120,9 @@ class Document:
 
         def reaches(line: int) -> bool:
             """Whether the value is there once the statement on this line has ended."""
-            for end in range(line, len(lines) + 1):
+            for end, closing in product(range(line, len(lines) + 1), ("", "]")):  # It may be a line of an array.
                 try:
-                    reduce(lambda held, key: held[key], cast(Any, where), tomllib.loads("".join(lines[:end])))
+                    reduce(lambda held, key: held[key], cast(Any, where), tomllib.loads("".join(lines[:end]) + closing))
                 except tomllib.TOMLDecodeError:
                     continue
                 except (LookupError, TypeError):
