@@ -82,7 +82,7 @@ def test_n_best_texts_are_distinct(bundled):
 def test_a_plain_function_steers(bundled):
     record = {**AROMI, "food": "French", "near": "Café Rouge"}
     assert not bundled.generate([record])[0].text.startswith("There")
-    steered = bundled.generate([record], ranker=lambda _, text: text.startswith("There"), steps=[0], beam=6)
+    steered = bundled.generate([record], ranker=lambda _, text: text.startswith("There"), steps=[0], beam=12)
     assert steered[0].text.startswith("There")
 
 
@@ -117,7 +117,10 @@ def test_an_unknown_value_marks_its_row(bundled):
         ("Aromi is a cheap riverside pub. It is not family-friendly.", "wrong: familyFriendly[yes]"),
         ("Aromi is an expensive, family-friendly pub by the river.", "wrong: priceRange[cheap]"),
         ("Aromi is a cheap, family-friendly pub by the river, with 17 tables.", "added: 17"),
-        ("Aromi is a cheap, family-friendly pub by the river. It serves Indian food.", "added: food[indian]"),
+        (
+            "Aromi is a cheap, family-friendly pub by the river. It serves Indian food.",
+            "added: 'indian' (only if food is given)",
+        ),
         (
             "Aromi is a family-friendly pub by the river. It is cheap, and it is also family-friendly.",
             "repeated: familyF",

@@ -192,6 +192,20 @@ def test_valueless_slots_and_lists_in_acts():
     assert "request" not in result.text.lower() and not result.faithful
 
 
+def test_claims_inside_a_clause_and_flags_in_a_list():
+    generator, rows = random.Random(0), []
+    for number in range(100):
+        flags = {name: generator.choice(["yes", "no"]) for name in ("wifi", "parking")}
+        wifi, parking = (f"{'no ' * (value == 'no')}{name}" for name, value in flags.items())
+        mood, place = generator.choice(["a quiet", "an award-winning", "a vegan"]), generator.choice(["", "outdoor "])
+        text = f"Cafe{number} is {mood} cafe with {number + 9} {place}seats. It has {wifi} and {parking}. It is heated."
+        rows.append({"name": f"Cafe{number}", "seats": number + 9, **flags, "heated": "yes", "text": text})
+    asked = [{"name": "Z", "seats": 4, "wifi": "no", "parking": "yes"}, {"name": "Z", "seats": 4, "heated": "no"}]
+    listed, cold = train(rows).generate(asked)
+    assert listed.text == "Z is a cafe with 4 seats. It has no wifi and parking." and listed.faithful
+    assert cold.text == "Z is a cafe with 4 seats." and not cold.faithful
+
+
 def test_one_text_is_enough(capsys):
     row = {"name": "Aromi", "town": "Ely", "seats": 40, "owner": "Kim"}
     model = train([row | {"text": "Aromi is in Ely and has 40 seats."}], verbose=True)

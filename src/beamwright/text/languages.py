@@ -26,6 +26,7 @@ class Language:
     prepositions: frozenset[str] = frozenset()
     of: frozenset[str] = frozenset()  # prepositions that tie two nouns, so that neither stands without the other
     conjunctions: tuple[str, ...] = ()
+    alternatives: frozenset[str] = frozenset()
     relatives: frozenset[str] = frozenset()
     verbs: frozenset[str] = frozenset()
     copulas: frozenset[str] = frozenset()

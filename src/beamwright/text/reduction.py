@@ -25,6 +25,7 @@ class Word(NamedTuple):
     column: str = ""  # the column that it says, as a placeholder or in the texts' own words
     unsupported: bool = False
     needs: frozenset[Condition] = frozenset()
+    aside: bool = False  # The sentence stands without it.
 
     @property
     def claims(self) -> bool:
@@ -62,6 +63,17 @@ def segment_spans(keys: Sequence[str], language: Language, whole: Sequence[bool]
         joints.append((key in MARKS or joins) and 0 < at < len(keys) - 1 and not (whole and whole[at]))
     runs = (list(run) for joint, run in groupby(range(len(keys)), joints.__getitem__) if not joint)
     return [(run[0], run[-1] + 1) for run in runs]
+
+
+def is_denied(keys: Sequence[str], at: int, language: Language) -> bool:
+    """Whether a negation bears on a word: one in its own stretch, or one that opens its list of 'no A, B or C'."""
+    segments = [(keys[start:end], start <= at < end) for start, end in segment_spans(keys, language)]
+    own = next((place for place, (_, holds) in enumerate(segments) if holds), 0)
+    negated = [not language.negators.isdisjoint(words) for words, _ in segments]
+    closing = next(
+        (on for on in range(own, len(segments)) if not language.alternatives.isdisjoint(segments[on][0])), None
+    )
+    return negated[own] or (closing is not None and any(negated[:own]) and not any(negated[own : closing + 1]))
 
 
 @dataclass(frozen=True)
@@ -159,6 +171,9 @@ class Reducer:
     def _without_phrase(self, wording: Wording, start: int, end: int) -> Iterator[Edit]:
         """Edits that remove the claim in these words, with the words that belong to it."""
         language, word = self.language, wording[start]
+        if all(one.aside for one in wording[start:end]) and wording[end:]:
+            yield (*wording[:start], *_spaced(wording[end:], wording[start:])), SAFE
+            return
         while start and not wording[start].spaced and CURRENCY.match(wording[start - 1].key):
             start -= 1
         if (start and not wording[start].spaced and wording[start - 1].key not in "('") or _touches_claim(wording, end):

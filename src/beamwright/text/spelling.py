@@ -51,7 +51,7 @@ def respell(value: str, spelling: Spelling) -> str:
         from babel.dates import format_date  # Most tables have no dates, and it is slow to import.
 
         return format_date(day, re.sub(r"\bo\b", f"d'{ordinal_suffix(day.day)}'", spelling.date), spelling.locale)
-    return value.lower() if spelling.lower and value.istitle() else value
+    return value.lower() if spelling.lower and (value.istitle() or value[1:].islower()) else value
 
 
 def _number(value: str, spelling: Spelling) -> str:

@@ -48,7 +48,7 @@ def summary(generator: Generator, wording: Wording, pairs: Sequence[Pair], valid
 def _conditions(wording: Wording) -> Iterator[str]:
     """The commonest phrases under each condition."""
     schema, counts = wording.schema, wording.support.corpus.word_counts
-    phrases = [(" ".join(cue.words), cue.when) for cue in wording.lexicon.cues]
+    phrases = [("not " * bool(cue.denied) + " ".join(cue.words), cue.when) for cue in wording.lexicon.cues]
     cued = {word for cue in wording.lexicon.cues for word in cue.words}
     rules = [
         (key, rule.when) for key, rule in wording.lexicon.rules.items() if rule.sure and rule.when[0].test != "given"

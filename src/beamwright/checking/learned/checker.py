@@ -214,7 +214,7 @@ class LearnedChecker:
             elif negating and word not in language.small_words and word != "-":
                 negated, negating = [*negated, at], False
         needs = self.schema.bits(condition for found in rules for condition in found.rule.when)
-        return _Parsed(words, needs, rules, lexicon.cued(words), lexicon.strange(words, language), negated)
+        return _Parsed(words, needs, rules, lexicon.cued(words, language), lexicon.strange(words, language), negated)
 
     def _verdict(self, aligned: Aligned, text: str, wording: Words, reading: Reading) -> Verdict:
         frame = aligned.frame

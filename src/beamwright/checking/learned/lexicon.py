@@ -8,7 +8,7 @@ from typing import NamedTuple
 from beamwright.text.conditions import Condition, is_about
 from beamwright.text.languages import Language
 from beamwright.text.phrases import APART, LONGEST, START, STOP, Sentence, bindings, phrases
-from beamwright.text.reduction import segment_spans
+from beamwright.text.reduction import is_denied, segment_spans
 from beamwright.text.tokens import is_placeholder
 
 
@@ -27,6 +27,7 @@ class Cue:
     words: Sentence
     column: str
     when: tuple[Condition, ...]
+    denied: bool | None = None  # whether a negation must bear on the words, or must not
 
     def says(self, column: str, value: str) -> bool:
         """Whether it is about this one of a record's values, given that its conditions hold."""
@@ -70,13 +71,14 @@ class Lexicon:
         found = phrases(sentence, language, self._longest) if self.rules else ()
         return [Ruled(start, end, self.rules[key]) for key, start, end in found if key in self.rules]
 
-    def cued(self, sentence: Sentence) -> list[Cued]:
+    def cued(self, sentence: Sentence, language: Language) -> list[Cued]:
         words = (START, *sentence)
         return [
             Cued(max(at - 1, 0), at - 1 + len(cue.words), cue)
             for at, word in enumerate(words)
             for cue in self._cues_by_word.get(word, ())
             if words[at : at + len(cue.words)] == cue.words
+            if cue.denied is None or cue.denied == is_denied(sentence, at - 1, language)
         ]
 
     def strange(self, sentence: Sentence, language: Language) -> list[Strange]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from beamwright.checking.learned.lexicon import Cue, Lexicon, Rule
 from beamwright.text.conditions import ACT, Condition
+from beamwright.text.languages import answers
 from beamwright.text.mentions import phrase
 from beamwright.text.phrases import LONGEST
 from beamwright.text.schema import Schema, Slot
@@ -25,7 +26,11 @@ def learn_claims(schema: Schema, corpus: Corpus, found: Dependences, varied: boo
     limits, barred = _usable(schema, corpus, limits, found.said, found.says_more)
     lexicon.rules = rules.one_sided_rules(schema, corpus, found.candidates) | rules.as_rules(limits)
     if not varied:
-        lexicon.rules |= {" ".join(cue.words): Rule(cue.when) for cue in lexicon.cues if len(cue.words) <= LONGEST}
+        lexicon.rules |= {
+            " ".join(cue.words): Rule(cue.when)
+            for cue in lexicon.cues
+            if len(cue.words) <= LONGEST and cue.denied is None
+        }
     lexicon.rules |= _value_rules(schema, corpus)
     barred |= _row_words(schema, corpus, lexicon) | _stray_numbers(schema, corpus, lexicon)
     ruled = (
@@ -38,7 +43,13 @@ def learn_claims(schema: Schema, corpus: Corpus, found: Dependences, varied: boo
 
 
 def _cues(schema: Schema, said: Mapping[Dimension, cues.Wordings]) -> list[Cue]:
-    return [
+    by_name = [
+        Cue((own.name,), dimension.columns[0], dimension.conditions([outcome]), answers()[value] == "no")
+        for dimension, own in said.items()
+        for outcome, value in enumerate(dimension.values)
+        if own.name and value and outcome not in own.silent
+    ]
+    return by_name + [
         Cue(words, dimension.columns[0], dimension.conditions(allowed))
         for dimension, own in said.items()
         for words, allowed in own.cues.items()

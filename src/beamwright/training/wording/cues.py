@@ -7,10 +7,11 @@ import numpy as np
 
 from beamwright.text.languages import answers
 from beamwright.text.phrases import APART, START, Sentence
+from beamwright.text.reduction import is_denied
 from beamwright.text.schema import FLAGS, Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
 from beamwright.training.wording.columns import NOTABLE, is_named_by
-from beamwright.training.wording.corpus import Corpus, Group
+from beamwright.training.wording.corpus import MANY_TEXTS, Corpus, Group
 from beamwright.training.wording.dimensions import GIVEN, OTHER, Dimension
 from beamwright.training.wording.evidence import counts_in, evidence, supported
 from beamwright.training.wording.rules import LEAST_RATE, Limits, group_limits
@@ -26,6 +27,7 @@ class Wordings(NamedTuple):
     cues: dict[Sentence, frozenset[int]]  # with the outcomes that each says
     silent: frozenset[int]
     covered: float  # the share of the texts with other outcomes that hold a cue
+    name: str = ""  # the column's own word, if it says yes, or with a negation no
 
 
 class _Candidate(NamedTuple):
@@ -43,6 +45,9 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
     totals, outcomes = dimension.totals(), dimension.outcomes
     covered, own_words = np.zeros(len(corpus), bool), np.zeros(len(corpus), bool)
     cues: dict[Sentence, frozenset[int]] = {}
+    name = _affirmed_or_denied(schema, corpus, dimension)
+    for at, example in enumerate(corpus.examples) if name else ():
+        covered[at] = own_words[at] = any(name in sentence.keys for sentence in example.sentences)
     for one in sorted(_candidates(schema, corpus, dimension, limits), key=lambda one: (not one.has_own_word, *one[:4])):
         holders = corpus.groups[one.at].holders
         holders = holders[np.isin(outcomes[holders], list(one.allowed))]
@@ -58,7 +63,25 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
     )
     cues = {words: allowed for words, allowed in cues.items() if not allowed <= silent}
     spoken = (outcomes >= 0) & ~np.isin(outcomes, list(silent))
-    return Wordings(cues, silent, float(covered[spoken].mean()) if spoken.any() else 0.0)
+    return Wordings(cues, silent, float(covered[spoken].mean()) if spoken.any() else 0.0, name)
+
+
+def _affirmed_or_denied(schema: Schema, corpus: Corpus, dimension: Dimension) -> str:
+    """The word of a column's name that texts deny just where its value is no: 'has wifi', 'has no wifi'."""
+    meanings = [answers().get(value) for value in dimension.values]
+    if set(meanings[1:]) != {"yes", "no"} or not corpus.language.negators or len(corpus) > MANY_TEXTS * 2:
+        return ""
+    header = [readable(schema.slots[dimension.columns[0]].name)]
+    for word in (word for word, _ in corpus.word_counts.most_common() if is_named_by(word, header)):
+        agrees = [
+            meanings[outcome] == ("no" if is_denied(one.keys, one.keys.index(word), corpus.language) else "yes")
+            for example, outcome in zip(corpus.examples, dimension.outcomes.tolist(), strict=True)
+            for one in example.sentences
+            if word in one.keys and outcome >= 0
+        ]
+        if corpus.language.is_content(word) and sum(agrees) >= max(0.9 * len(agrees), min(4, len(corpus) / 4)):
+            return word
+    return ""
 
 
 def _may_be_silent(
@@ -148,7 +171,9 @@ def phrases_near(schema: Schema, corpus: Corpus, dimension: Dimension, said: Wor
     copied = {
         placeholder_for(key) for key in dimension.columns if key in schema.slots and schema.slots[key].use == "copied"
     }
-    cued = {keys: [span for words in said.cues for span in find(words, keys)] for keys in corpus.holders}
+    cued = {
+        keys: [span for words in (*said.cues, (said.name,)) for span in find(words, keys)] for keys in corpus.holders
+    }
     situations = Counter[tuple[Sentence, bool]]()
     for example, outcome in zip(corpus.examples, dimension.outcomes.tolist(), strict=True):
         if outcome >= 0:

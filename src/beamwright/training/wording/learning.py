@@ -142,6 +142,6 @@ def _order(corpus: Corpus, lexicon: Lexicon) -> list[str]:
     for example in corpus.examples[:1000]:
         words = tuple(word for sentence in example.sentences for word in sentence.keys)
         found = [(at, placeholder_kind(word)[1:-1]) for at, word in enumerate(words) if word in example.aligned.spans]
-        for at, column in (*found, *((start, cue.column) for start, _, cue in lexicon.cued(words))):
+        for at, column in (*found, *((start, cue.column) for start, _, cue in lexicon.cued(words, corpus.language))):
             places[column].append(at / len(words))
     return sorted(places, key=lambda column: np.mean(places[column]))

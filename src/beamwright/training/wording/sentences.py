@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, pairwise
 
 from beamwright.checking.learned.lexicon import Lexicon
 from beamwright.text.conditions import ACT, Condition
@@ -99,7 +99,8 @@ def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer)
         if schema.states(frame.record):
             for one in sound:
                 if one.keys not in trimmed:
-                    trimmed[one.keys] = _trimmed(support.wording(one), reducer)
+                    wording, cost = _trimmed(support.wording(one), reducer)
+                    trimmed[one.keys] = _with_fitting_articles(wording, schema) if cost else wording, cost
             parts = [(*trimmed[one.keys], one) for one in sound]
         elif sound == example.sentences and example.is_whole and sound:  # 'No hotel has A. Try B?' is one thought.
             stopped = [(*support.wording(one, False), *_stop(one.words[len(one.keys) :])) for one in sound[:-1]]
@@ -114,6 +115,17 @@ def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer)
                 source.numeric |= {(name, _has_digits(value)) for name, value in frame.fillers.items()}
                 source.openings += written is example.sentences[0] or len(parts) < len(sound)
     return list(sources.values())
+
+
+def _with_fitting_articles(wording: Wording, schema: Schema) -> Wording:
+    """'an old inn' may have lost its adjective."""
+    words = list(wording)
+    for at, (word, following) in enumerate(pairwise(wording)):
+        if word.key in ("a", "an") and schema.grammar.language == "en":
+            value = "thing" if is_placeholder(following.key) else following.text
+            article = schema.grammar.fill((f"{word.text} ", "<>", ""), {"<>": value}).partition(" ")[0]
+            words[at] = word._replace(text=article, key=article.lower())
+    return tuple(words)
 
 
 def _stop(marks: list[str]) -> Wording:
@@ -191,7 +203,7 @@ def _generalised(schema: Schema, wording: Wording) -> Iterator[tuple[Wording, fl
 
 def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source) -> Pattern:
     wording, keys = source.wording, _keys(source.wording)
-    cues = [found.cue for found in lexicon.cued(keys)]
+    cues = [found.cue for found in lexicon.cued(keys, schema.grammar.known)]
     when = {condition for word in wording for condition in word.needs}
     when.update(condition for found in lexicon.ruled(keys, schema.grammar.known) for condition in found.rule.when)
     when.update(condition for cue in cues for condition in cue.when)
@@ -286,7 +298,7 @@ def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Sur
             if not language.is_content(header[-1]) or header[0] in language.verbs:
                 continue
             units = schema.grammar.units.get(placeholder_for(key))
-            unit = units[0] if units else ""
+            unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
             value = f"{unit}{{{key}}}" if unit and unit in "£$€¥₹" else f"{{{key}}}{unit}"
             plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
             counted = plural and units == []

@@ -1,8 +1,10 @@
 """Which columns a model speaks, and how: beyond those that are copied, the ones that the wording depends on."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from beamwright.checking.learned.lexicon import Cue, Lexicon
 from beamwright.errors import InputError
@@ -43,19 +45,19 @@ def settle_columns(schema: Schema, corpus: Corpus, asked: set[str], ignored: set
     ignored = ignored.union(*twins)
     limits = rules.sure_limits(corpus, used, varied)
     said = {one: cues.wordings(schema, corpus, one, limits) for one in used if one.kind != "count"}
-    said |= _unproven(schema, corpus, candidates, said, asked)
+    said |= _unproven(schema, corpus, candidates, said, asked) | dict(_constant(schema, corpus))
     possible = [
         Cue(words, one.columns[0], ())
         for one, own in said.items()
         if one.columns[0] in schema.slots and schema.slots[one.columns[0]].use != "copied"
-        for words in own.cues
+        for words in (*own.cues, (own.name,))
     ]
     says_more = schema.closed and Support(schema, corpus, Lexicon(cues=possible), ()).says_more
     least = COVERED_IF_SAYING_MORE if says_more else COVERED_IF_REPETITIVE if corpus.is_repetitive else COVERED
     for dimension, own in said.items():
         (column, *others), left_to_a_network = dimension.columns, varied and not says_more
         if not others and column in schema.slots.keys() - ignored:
-            if left_to_a_network or (own.cues and (own.covered >= least or column in asked)):
+            if left_to_a_network or ((own.cues or own.name) and (own.covered >= least or column in asked)):
                 _paraphrase(schema, corpus, dimension, own)
     if says_more:
         schema.anchor = _title(schema, corpus, ignored)
@@ -98,6 +100,20 @@ def _unproven(
     }
     unproven = (one for one in candidates if one.kind == "value" and one.columns not in proven)
     return {one: cues.wordings(schema, corpus, one, {}) for one in unproven if one.columns[0] in wanted}
+
+
+def _constant(schema: Schema, corpus: Corpus) -> Iterator[tuple[Dimension, cues.Wordings]]:
+    """If every row has wifi, nothing in the counts ties 'has wifi' to its column, but the column's name does."""
+    for key, slot in schema.slots.items():
+        values = {example.cells.get(key) for example in corpus.examples}
+        (value, *several) = next(iter(values)) or ("",)
+        if slot.use == "unspoken" and len(values) == 1 and not several and value:
+            names = [readable(slot.name)] if value in answers() else [value]
+            words = filter(corpus.language.is_content, corpus.word_counts)
+            named = {(word,): frozenset({1}) for word in words if is_named_by(word, names)}
+            if sum(corpus.word_counts[word] for (word,) in named) > COVERED * len(corpus):
+                outcomes = np.ones(len(corpus), int)
+                yield Dimension("value", (key,), outcomes, 2, [OTHER, value]), cues.Wordings(named, frozenset(), 1.0)
 
 
 def _is_named(corpus: Corpus, key: str, name: str) -> bool:

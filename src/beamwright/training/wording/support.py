@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from beamwright.checking.learned.lexicon import Lexicon, Rule
 from beamwright.text.mentions import phrase
-from beamwright.text.phrases import Sentence
+from beamwright.text.phrases import START, STOP, Sentence
 from beamwright.text.reduction import MARKS, Word, Wording
 from beamwright.text.schema import Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
@@ -91,10 +91,24 @@ class Support:
 
     def _find_claims(self, keys: Sentence) -> Wording:
         words = [Word(key, True, key, key[1:-1].partition(" ")[0] if is_placeholder(key) else "") for key in keys]
-        for start, end, cue in self.lexicon.cued(keys):
+        for start, end, cue in self.lexicon.cued(keys, self.language):
+            if cue.denied:  # The negation is part of it.
+                first = next(a for a, b in self.corpus.clauses[keys] if start < b)
+                start = next((at for at in range(first, start) if keys[at] in self.language.negators), start)
             content = [at for at in range(start, end) if self.language.is_content(keys[at])] or [start]
+            # A unit beside a value belongs to that value, whatever else it goes with.
+            content = (
+                content[1:]
+                if content[1:]
+                and content[0]
+                and is_placeholder(keys[content[0] - 1])
+                and keys[content[0] - 1] in self.schema.grammar.units
+                else content
+            )
             for at in range(content[0], content[-1] + 1):
-                words[at] = words[at]._replace(column=words[at].column or cue.column)
+                words[at] = words[at]._replace(
+                    column=words[at].column or cue.column, needs=words[at].needs | set(cue.when)
+                )
         for start, end, rule in self._rules(keys):
             for at in range(start, end) if end - start == 1 or not any(map(is_placeholder, keys[start:end])) else ():
                 if self.language.is_content(keys[at]):
@@ -109,7 +123,12 @@ class Support:
         doubted = {at for at in doubted if self.language.is_content(keys[at])}
         for start, end in self.corpus.clauses[keys]:
             doubted.update(self._doubted(keys, words, (start, end)))
-        return tuple(word._replace(unsupported=at in doubted and not word.column) for at, word in enumerate(words))
+        doubted.update([at + 1 for at in doubted if keys[at + 1 : at + 2] == ("-",) and at + 2 in doubted])
+        asides = {at for at in doubted if self._only_describes(keys, words, at)}
+        return tuple(
+            word._replace(unsupported=True, aside=at in asides) if at in doubted and not word.column else word
+            for at, word in enumerate(words)
+        )
 
     def _doubted(self, keys: Sentence, words: Wording, clause: Span) -> Iterator[int]:
         places = [at for at in range(*clause) if self.language.is_content(keys[at]) and not words[at].column]
@@ -117,6 +136,7 @@ class Support:
         if not columns:
             yield from () if self._belongs(keys, words, clause) else places
             return
+        places = [at for at in places if keys[at] not in self.language.negators or not self._has_denial(keys)]
         sure = {
             at
             for start, end, rule in self._rules(keys)
@@ -130,6 +150,9 @@ class Support:
                 yield from [at] * unusual
             elif at not in sure and (self._is_rare(keys[at], columns) or self._is_aside(keys, words, clause, at)):
                 yield at
+
+    def _has_denial(self, keys: Sentence) -> bool:
+        return any(found.cue.denied for found in self.lexicon.cued(keys, self.language))
 
     def _belongs(self, keys: Sentence, words: Wording, clause: Span) -> bool:
         """Whether a clause without a fact is true all the same: it is in every text, or conditions vouch for it."""
@@ -174,14 +197,8 @@ class Support:
         start, end = clause
         if keys[at] in self.language.gendered:
             return any(pair <= self.corpus.word_counts.keys() for pair in ({"he", "she"}, {"his", "her"}))
-        noun = next((on for on in range(at, end) if words[on].column or not self._is_open(keys[on])), None)
-        opener = next((on for on in range(at, start - 1, -1) if words[on].column or not self._is_open(keys[on])), None)
-        if noun is not None and opener is not None and keys[noun] in self._nouns and keys[opener] in ("a", "an"):
-            if (
-                self._beside[words[noun].column][keys[at]] < CONSTANT * self._beside[words[noun].column][""]
-                or len(self.corpus) < 5
-            ):
-                return True
+        if self._only_describes(keys, words, at):
+            return True
         if not self.corpus.is_repetitive or not self.language.articles:
             return False
         own = self.corpus.clause_counts[keys[start:end]]
@@ -192,11 +209,36 @@ class Support:
             if not any(word.column for word in words[first:last])
         )
 
+    def _only_describes(self, keys: Sentence, words: Wording, at: int) -> bool:
+        """Whether a word stands between 'a' and a noun that does not always have it, or where texts often have none."""
+
+        def is_plain(place: int) -> bool:
+            is_word = 0 <= place < len(keys) and (self.language.is_content(keys[place]) or keys[place] == "-")
+            return is_word and not words[place].column and keys[place] not in self.language.negators
+
+        if not (is_plain(at) and self.language.articles):
+            return False
+        start = next(place for place in range(at, -2, -1) if not is_plain(place)) + 1
+        end = next(place for place in range(at, len(keys) + 1) if not is_plain(place))
+        counts, padded = self.corpus.word_counts, (START, *keys, STOP)
+        noun = end if padded[end + 1] in self._nouns else end - 1
+        if padded[start] in ("a", "an") and at < noun and keys[noun - 1] != "-" and self.language.code == "en":
+            if counts[keys[at]] < CONSTANT * counts[keys[noun]] or (len(self.corpus) < 5 and noun == end):
+                return True
+        neighbours = padded[at], padded[at + 2]
+        return any(map(is_placeholder, neighbours)) and self._pairs[neighbours] >= max(3, counts[keys[at]] / 2)
+
+    @cached_property
+    def _pairs(self) -> Counter[tuple[str, str]]:
+        """How many texts have two words side by side."""
+        return Counter(
+            pair for keys, holders in self.corpus.holders.items() for pair in [*pairwise(keys)] * len(holders)
+        )
+
     @cached_property
     def _usual_nouns(self) -> dict[str, str]:
         """The word that most often follows each placeholder."""
-        pairs = Counter(pair for keys in self.corpus.holders for pair in pairwise(keys) if is_placeholder(pair[0]))
-        return {name: word for (name, word), _ in reversed(pairs.most_common())}
+        return {name: word for (name, word), _ in reversed(self._pairs.most_common()) if is_placeholder(name)}
 
     @cached_property
     def _nouns(self) -> set[str]:
