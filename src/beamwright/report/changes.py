@@ -17,7 +17,7 @@ from beamwright.text.sentences import sentence_spans
 
 PLACES_SHOWN = 10
 _WORD = re.compile(r"\{[^{}]*\}|\w+|\s+|.", re.DOTALL)
-_NUMBER = re.compile(r"(?<![\w{])-?\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(r"(?<![A-Za-z0-9{])-?\d+(?:[.,]\d+)*")
 _ARTICLE = re.compile(r"\b([Aa])n?(?= \{)")
 
 
