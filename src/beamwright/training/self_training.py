@@ -14,13 +14,14 @@ from beamwright.text.schema import Frame, Schema, act_key
 from beamwright.training.validation import Validation
 
 OWN, CROSSED = 4000, 4000  # the most training records, and the most that are made from two of them
+ENOUGH_PASSED = 0.99  # of the records that passed before; the fallbacks say the others
 NEW_VALUES = 0.1  # the share of crossed facts that get a value to copy, so that copying is not forgotten
 
 
 def self_train(
     generator: Generator, voice: RecurrentVoice, pairs: Sequence[Pair], validation: Validation, run: Run
 ) -> None:
-    """The new weights stay only if, on validation data, no fewer texts pass the fact check and BLEU is higher."""
+    """The new weights stay only if, on validation data, about as many texts pass the fact check and BLEU is higher."""
     if not validation.enough:
         return
     before, weights = validation.standing(generator), copy.deepcopy(voice.network.state_dict())
@@ -34,7 +35,7 @@ def self_train(
     fit("self-training", voice.network, voice.loss, lambda _: examples, [], schedule, run, lambda one: len(one[1]))
     voice.round_weights()
     after = validation.standing(generator)
-    if not (kept := after.passed >= before.passed and after.bleu > before.bleu):
+    if not (kept := after.passed >= ENOUGH_PASSED * before.passed and after.bleu > before.bleu):
         voice.network.load_state_dict(weights)
         voice.network.eval()
     if run.verbose:
