@@ -24,6 +24,7 @@ MOST_SENTENCES = 1500
 ALL_SUBSETS, DEEPEST = 7, 2  # Of a sentence with more facts than the first, only so many are dropped in every way.
 ALTERNATIVES = 5  # patterns kept for the same columns under the same conditions
 ODD, MOST_COST = 10.0, 80.0  # the cost of a run of three words that no text has, given 100 texts; the most in all
+RARE_LEAD = 0.01
 FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
 _THINGS = frozenset({"product", "item", "model"})
 
@@ -61,8 +62,14 @@ def learn_patterns(
     for source in sources:
         source.cost += max(0, math.log(acts[source.act] / source.count))
     odd = 0.0 if corpus.is_repetitive else ODD * min(1, len(corpus) / 100)
+    leads: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for keys, holders in corpus.holders.items():
+        for name, lead in _leads(keys, corpus):
+            leads[name][lead] += len(holders)
     patterns: dict[tuple[str, str], Pattern] = {}
     for source in _shortened(schema, sources, reducer):
+        if not corpus.is_repetitive and _is_slip(source.wording, leads, corpus):
+            continue
         source.cost = min(source.cost + odd * _oddness(source.wording, runs), MOST_COST)
         pattern = _pattern(schema, lexicon, surface, source)
         is_bare = len(source.wording) == 1 and pattern.placeholders and corpus.language.code == "en"
@@ -80,6 +87,21 @@ def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
         seen[key := (frozenset(pattern.placeholders), pattern.says, pattern.when)] += 1
         kept += [pattern] * (seen[key] <= ALTERNATIVES)
     return kept
+
+
+def _is_slip(wording: Wording, leads: dict[str, Counter[str]], corpus: Corpus) -> bool:
+    """Whether a value follows a word that hardly ever leads to it ('has a <near>'), or a full stop was forgotten."""
+    openers = {*corpus.language.pronouns, *corpus.language.articles}
+    if any(word.key in openers and word.text.istitle() and before.key.isalpha() for before, word in pairwise(wording)):
+        return True
+    found = ((leads[name], lead) for name, lead in _leads(_keys(wording), corpus))
+    return any(lead != START and own[lead] < RARE_LEAD * own.total() for own, lead in found)
+
+
+def _leads(keys: Sentence, corpus: Corpus) -> Iterator[tuple[str, str]]:
+    """Each placeholder with the word before it, articles aside."""
+    words = [START, *(key for key in keys if key not in corpus.language.articles)]
+    return ((name, lead) for lead, name in pairwise(words) if is_placeholder(name))
 
 
 def _oddness(wording: Wording, counts: Counter[Sentence]) -> float:
