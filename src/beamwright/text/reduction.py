@@ -41,6 +41,10 @@ def plain_words(text: str) -> Wording:
     return tuple(Word(word, True, fold(word)) for word in text.split())
 
 
+def keys_of(wording: Wording) -> tuple[str, ...]:
+    return tuple(word.key for word in wording)
+
+
 class Kind(Enum):
     CLAUSE = auto()  # it has a garden
     PREDICATE = auto()  # has a garden

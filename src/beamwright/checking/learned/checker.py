@@ -207,7 +207,7 @@ class LearnedChecker:
 
     def _parse(self, tokens: tuple[str, ...]) -> _Parsed:
         words, lexicon, language = sentence_of(tokens), self.lexicon, self.language
-        rules, negated, negating = lexicon.ruled(words, language), [], False
+        rules, negated, negating = lexicon.ruled(words, language), list[int](), False
         for at, word in enumerate(() if lexicon.strict or language.verb_last else words):
             if word in language.negators:
                 negating = not negating  # 'not far from'

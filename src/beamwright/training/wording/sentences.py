@@ -11,22 +11,22 @@ from beamwright.checking.learned.lexicon import Lexicon
 from beamwright.text.conditions import ACT, Condition
 from beamwright.text.mentions import phrase
 from beamwright.text.patterns import Pattern, pattern_text
-from beamwright.text.phrases import START, STOP, Sentence
-from beamwright.text.reduction import FAIR, SAFE, Reducer, Word, Wording, plain_words
-from beamwright.text.schema import DEFAULT_ACT, Schema, Slot, placeholder_for, readable
+from beamwright.text.phrases import Sentence
+from beamwright.text.reduction import SAFE, Reducer, Word, Wording, keys_of
+from beamwright.text.schema import Schema, placeholder_for
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import is_placeholder
 from beamwright.training.wording.corpus import Corpus
+from beamwright.training.wording.headers import from_headers
+from beamwright.training.wording.subjects import learn_reducer
 from beamwright.training.wording.support import Support
+from beamwright.training.wording.usage import Usage
 
 MOST_SOURCES, MOST_SHORTENED = 400, 6000  # sentences that are shortened, and results of that
 MOST_SENTENCES = 1500
 ALL_SUBSETS, DEEPEST = 7, 2  # Of a sentence with more facts than the first, only so many are dropped in every way.
 ALTERNATIVES = 5  # patterns kept for the same columns under the same conditions
 ODD, MOST_COST = 10.0, 80.0  # the cost of a run of three words that no text has, given 100 texts; the most in all
-RARE_LEAD = 0.01
-FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
-_THINGS = frozenset({"product", "item", "model"})
 
 
 @dataclass
@@ -46,10 +46,10 @@ def learn_patterns(
     schema: Schema, corpus: Corpus, lexicon: Lexicon, support: Support, surface: Surface
 ) -> list[Pattern]:
     """Every pattern that the texts give, the cheapest first."""
-    reducer = _reducer(schema, corpus)
-    runs = Counter(run for keys, holders in corpus.holders.items() for run in [*_triples(keys)] * len(holders))
+    reducer = learn_reducer(schema, corpus)
+    usage = Usage(corpus)
     sources = _sources(schema, corpus, support, reducer)
-    sources.sort(key=lambda source: (-source.count, _oddness(source.wording, runs) / len(source.wording)))
+    sources.sort(key=lambda source: (-source.count, usage.oddness(source.wording) / len(source.wording)))
     fewest = (
         max(2, 0.01 * len(corpus))
         if support.says_more and len(corpus) > 30
@@ -62,20 +62,16 @@ def learn_patterns(
     for source in sources:
         source.cost += max(0, math.log(acts[source.act] / source.count))
     odd = 0.0 if corpus.is_repetitive else ODD * min(1, len(corpus) / 100)
-    leads: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for keys, holders in corpus.holders.items():
-        for name, lead in _leads(keys, corpus):
-            leads[name][lead] += len(holders)
     patterns: dict[tuple[str, str], Pattern] = {}
     for source in _shortened(schema, sources, reducer):
-        if not corpus.is_repetitive and _is_slip(source.wording, leads, corpus):
+        if not corpus.is_repetitive and usage.is_slip(source.wording):
             continue
-        source.cost = min(source.cost + odd * _oddness(source.wording, runs), MOST_COST)
+        source.cost = min(source.cost + odd * usage.oddness(source.wording), MOST_COST)
         pattern = _pattern(schema, lexicon, surface, source)
         is_bare = len(source.wording) == 1 and pattern.placeholders and corpus.language.code == "en"
         if (pattern.placeholders or pattern.says or len(schema.acts) > 1) and not is_bare:
             patterns.setdefault((pattern.text, source.act), pattern)
-    last_resorts = [replace(one, cost=one.cost + 3 * odd) for one in _from_headers(schema, corpus, reducer, surface)]
+    last_resorts = [replace(one, cost=one.cost + 3 * odd) for one in from_headers(schema, corpus, reducer, surface)]
     return sorted([*patterns.values(), *last_resorts], key=lambda one: one.cost)
 
 
@@ -87,30 +83,6 @@ def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
         seen[key := (frozenset(pattern.placeholders), pattern.says, pattern.when)] += 1
         kept += [pattern] * (seen[key] <= ALTERNATIVES)
     return kept
-
-
-def _is_slip(wording: Wording, leads: dict[str, Counter[str]], corpus: Corpus) -> bool:
-    """Whether a value follows a word that hardly ever leads to it ('has a <near>'), or a full stop was forgotten."""
-    openers = {*corpus.language.pronouns, *corpus.language.articles}
-    if any(word.key in openers and word.text.istitle() and before.key.isalpha() for before, word in pairwise(wording)):
-        return True
-    found = ((leads[name], lead) for name, lead in _leads(_keys(wording), corpus))
-    return any(lead != START and own[lead] < RARE_LEAD * own.total() for own, lead in found)
-
-
-def _leads(keys: Sentence, corpus: Corpus) -> Iterator[tuple[str, str]]:
-    """Each placeholder with the word before it, articles aside."""
-    words = [START, *(key for key in keys if key not in corpus.language.articles)]
-    return ((name, lead) for lead, name in pairwise(words) if is_placeholder(name))
-
-
-def _oddness(wording: Wording, counts: Counter[Sentence]) -> float:
-    """Where few sentences recur, the typical ones are those whose runs of words do. Slips of the pen do not."""
-    return sum((1 + counts[run]) ** -1.5 for run in _triples(_keys(wording)))
-
-
-def _triples(keys: Sentence) -> Iterator[Sentence]:
-    return zip((START, *keys), keys, (*keys[1:], STOP), strict=False)
 
 
 def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer) -> list[Source]:
@@ -132,7 +104,7 @@ def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer)
         for wording, cost, written in parts:
             if wording:
                 stop = "".join(written.words[len(written.keys) :])
-                source = sources.setdefault((_keys(wording), frame.act), Source(wording, stop, frame.act, cost=cost))
+                source = sources.setdefault((keys_of(wording), frame.act), Source(wording, stop, frame.act, cost=cost))
                 source.count, source.cost = source.count + 1, min(source.cost, cost)
                 source.numeric |= {(name, _has_digits(value)) for name, value in frame.fillers.items()}
                 source.openings += written is example.sentences[0] or len(parts) < len(sound)
@@ -176,9 +148,9 @@ def _shortened(schema: Schema, sources: Sequence[Source], reducer: Reducer) -> I
     while queue:
         cost, _, source, dropped = heapq.heappop(queue)
         wording = source.wording
-        if (_keys(wording), source.act) in seen:
+        if (keys_of(wording), source.act) in seen:
             continue
-        seen.add((_keys(wording), source.act))
+        seen.add((keys_of(wording), source.act))
         yield replace(source, cost=cost)
         reached[kind := (_columns(wording), frozenset().union(*(word.needs for word in wording)), source.act)] += 1
         if dropped is None or len(seen) > len(sources) + MOST_SHORTENED or (dropped and reached[kind] > ALTERNATIVES):
@@ -207,7 +179,7 @@ def _edited(source: Source, wording: Wording, reducer: Reducer) -> Source:
 
 def _generalised(schema: Schema, wording: Wording) -> Iterator[tuple[Wording, float]]:
     """A familiar value, said word for word, gives way to a placeholder, so that new values can be said."""
-    keys = _keys(wording)
+    keys = keys_of(wording)
     for column in sorted(_columns(wording)):
         slot = schema.slots[column]
         for words in map(phrase, sorted(slot.worded)) if slot.use == "mixed" else ():
@@ -224,7 +196,7 @@ def _generalised(schema: Schema, wording: Wording) -> Iterator[tuple[Wording, fl
 
 
 def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source) -> Pattern:
-    wording, keys = source.wording, _keys(source.wording)
+    wording, keys = source.wording, keys_of(source.wording)
     cues = [found.cue for found in lexicon.cued(keys, schema.grammar.known)]
     when = {condition for word in wording for condition in word.needs}
     when.update(condition for found in lexicon.ruled(keys, schema.grammar.known) for condition in found.rule.when)
@@ -257,85 +229,6 @@ def _cased(word: Word, at: int, surface: Surface) -> str:
     if at == 0 and surface.capitals and not is_placeholder(word.key):
         return word.text[:1].upper() + word.text[1:]
     return word.text
-
-
-def _reducer(schema: Schema, corpus: Corpus) -> Reducer:
-    language, subject = corpus.language, placeholder_for(schema.anchor) if schema.anchor else ""
-    verbs, openers, namings = Counter[str](), Counter[str](), Counter[Wording]()
-    for example in corpus.examples:
-        for keys, words, spaced in example.sentences:
-            named = keys.index(subject) + 1 if subject in keys[:3] else 0
-            size = named or (keys[0] in (*language.pronouns, *language.gendered))
-            following = [key for key in keys[size : size + 2] if key not in language.fillers]
-            is_verb = following and (following[0] in language.verbs or language.is_content(following[0]))
-            is_verb = is_verb and following[0] not in language.negators
-            if (
-                size
-                and is_verb
-                and language.prepositions.isdisjoint(keys[:size])
-                and (named or keys[0] in language.pronouns)
-            ):
-                verbs[following[0]] += language.articles != frozenset() or language.verbs != frozenset()
-            openers[keys[0]] += bool(size and is_verb and not named)
-            if named and is_verb and language.prepositions.isdisjoint(keys[:named]):
-                named += language.verb_last and keys[named] in language.fillers
-                columns = ["" if key != subject else schema.anchor for key in keys[:named]]
-                if sum(map(is_placeholder, keys[:named])) == 1:
-                    namings[tuple(map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns))] += 1
-    pronoun = max(language.pronouns, key=openers.__getitem__, default="")
-    is_personal = any(openers[word] for word in language.gendered)
-    participles = {word for word in verbs if word.endswith("ing")}
-    return Reducer(
-        language,
-        subject,
-        namings.most_common(1)[0][0] if namings else (),
-        () if language.drops_subjects else plain_words(pronoun) if pronoun and not is_personal else None,
-        language.verbs | {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)} - participles,
-        frozenset(schema.grammar.units),
-        any(any(one.spaced[1:]) for one in corpus.examples[0].sentences),
-        frozenset(keys[-1] for keys in corpus.holders),
-    )
-
-
-def _from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Surface) -> Iterator[Pattern]:
-    """A sentence for each copied column, for when no learned one can say it: 'The old price is £{oldprice}.'"""
-    language = corpus.language
-    for key, slot in schema.slots.items():
-        if slot.use not in ("copied", "mixed") or not schema.closed:
-            continue
-        header, acts = (
-            readable(slot.name).split(),
-            (Condition(ACT, "one of", tuple({next(iter(schema.acts)): 0, DEFAULT_ACT: 0})),),
-        )
-        when = acts * (len(schema.acts) > 1)
-        if key == schema.anchor and (not language.introduces or is_name(slot)):
-            naming = reducer.naming if language.introduces or not language.verb_last else reducer.naming[:1]
-            words = (
-                pattern_text([w.text for w in naming], [w.spaced for w in naming])
-                or f"{'the ' * (header[0] in _THINGS)}{{{key}}}"
-            )
-            opening = f"{language.introduces} {words[0].lower()}{words[1:]}" if language.introduces else words
-            yield Pattern(opening + surface.full_stop, when=when, cost=FROM_HEADER - FAIR, opens=True)
-        elif language.code == "en" and all(word.isascii() and word.isalnum() for word in header) and header:
-            if not language.is_content(header[-1]) or header[0] in language.verbs:
-                continue
-            units = schema.grammar.units.get(placeholder_for(key))
-            unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
-            value = f"{unit}{{{key}}}" if unit and unit in "£$€¥₹" else f"{{{key}}}{unit}"
-            plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
-            counted = plural and units == []
-            verb = "are" if plural and not counted else "is"
-            yield Pattern(
-                f"The {'number of ' * counted}{' '.join(header)} {verb} {value}.", when=when, cost=FROM_HEADER
-            )
-
-
-def is_name(slot: Slot) -> bool:
-    return readable(slot.name).endswith(("name", "title", *_THINGS))
-
-
-def _keys(wording: Wording) -> Sentence:
-    return tuple(word.key for word in wording)
 
 
 def _columns(wording: Wording) -> frozenset[str]:

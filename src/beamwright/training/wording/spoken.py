@@ -13,6 +13,7 @@ from beamwright.text.conditions import ACT
 from beamwright.text.languages import answers
 from beamwright.text.learning import FEW_VALUES
 from beamwright.text.mentions import phrase
+from beamwright.text.phrases import Sentence
 from beamwright.text.schema import FLAGS, NON_VALUES, Schema, Slot, readable
 from beamwright.text.spelling import quantity
 from beamwright.text.tokens import fold
@@ -20,7 +21,7 @@ from beamwright.training.wording import cues, rules
 from beamwright.training.wording.columns import explanations, is_named_by
 from beamwright.training.wording.corpus import Corpus
 from beamwright.training.wording.dimensions import OTHER, Dimension, dimensions
-from beamwright.training.wording.sentences import is_name
+from beamwright.training.wording.headers import is_name
 from beamwright.training.wording.support import Support
 
 OFTEN_COPIED = 0.4
@@ -110,7 +111,9 @@ def _constant(schema: Schema, corpus: Corpus) -> Iterator[tuple[Dimension, cues.
         if slot.use == "unspoken" and len(values) == 1 and not several and value:
             names = [readable(slot.name)] if value in answers() else [value]
             words = filter(corpus.language.is_content, corpus.word_counts)
-            named = {(word,): frozenset({1}) for word in words if is_named_by(word, names)}
+            named: dict[Sentence, frozenset[int]] = {
+                (word,): frozenset({1}) for word in words if is_named_by(word, names)
+            }
             if sum(corpus.word_counts[word] for (word,) in named) > COVERED * len(corpus):
                 outcomes = np.ones(len(corpus), int)
                 yield Dimension("value", (key,), outcomes, 2, [OTHER, value]), cues.Wordings(named, frozenset(), 1.0)

@@ -1,0 +1,50 @@
+"""Sentences made from columns' names, for the records that no learned sentence can say."""
+
+from collections.abc import Iterator
+
+from beamwright.text.conditions import ACT, Condition
+from beamwright.text.patterns import Pattern, pattern_text
+from beamwright.text.reduction import FAIR, Reducer
+from beamwright.text.schema import DEFAULT_ACT, Schema, Slot, placeholder_for, readable
+from beamwright.text.surface import Surface
+from beamwright.training.wording.corpus import Corpus
+
+FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
+_THINGS = frozenset({"product", "item", "model"})
+
+
+def from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Surface) -> Iterator[Pattern]:
+    """A sentence for each copied column, for when no learned one can say it: 'The old price is £{oldprice}.'"""
+    language = corpus.language
+    for key, slot in schema.slots.items():
+        if slot.use not in ("copied", "mixed") or not schema.closed:
+            continue
+        header, acts = (
+            readable(slot.name).split(),
+            (Condition(ACT, "one of", tuple({next(iter(schema.acts)): 0, DEFAULT_ACT: 0})),),
+        )
+        when = acts * (len(schema.acts) > 1)
+        if key == schema.anchor and (not language.introduces or is_name(slot)):
+            naming = reducer.naming if language.introduces or not language.verb_last else reducer.naming[:1]
+            words = (
+                pattern_text([w.text for w in naming], [w.spaced for w in naming])
+                or f"{'the ' * (header[0] in _THINGS)}{{{key}}}"
+            )
+            opening = f"{language.introduces} {words[0].lower()}{words[1:]}" if language.introduces else words
+            yield Pattern(opening + surface.full_stop, when=when, cost=FROM_HEADER - FAIR, opens=True)
+        elif language.code == "en" and all(word.isascii() and word.isalnum() for word in header) and header:
+            if not language.is_content(header[-1]) or header[0] in language.verbs:
+                continue
+            units = schema.grammar.units.get(placeholder_for(key))
+            unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
+            value = f"{unit}{{{key}}}" if unit and unit in "£$€¥₹" else f"{{{key}}}{unit}"
+            plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
+            counted = plural and units == []
+            verb = "are" if plural and not counted else "is"
+            yield Pattern(
+                f"The {'number of ' * counted}{' '.join(header)} {verb} {value}.", when=when, cost=FROM_HEADER
+            )
+
+
+def is_name(slot: Slot) -> bool:
+    return readable(slot.name).endswith(("name", "title", *_THINGS))

@@ -1,0 +1,46 @@
+"""How the texts name their subject and which verbs follow it: what shortening a sentence needs to know."""
+
+from collections import Counter
+
+from beamwright.text.reduction import Reducer, Word, Wording, plain_words
+from beamwright.text.schema import Schema, placeholder_for
+from beamwright.text.tokens import is_placeholder
+from beamwright.training.wording.corpus import Corpus
+
+
+def learn_reducer(schema: Schema, corpus: Corpus) -> Reducer:
+    language, subject = corpus.language, placeholder_for(schema.anchor) if schema.anchor else ""
+    verbs, openers, namings = Counter[str](), Counter[str](), Counter[Wording]()
+    for example in corpus.examples:
+        for keys, words, spaced in example.sentences:
+            named = keys.index(subject) + 1 if subject in keys[:3] else 0
+            size = named or (keys[0] in (*language.pronouns, *language.gendered))
+            following = [key for key in keys[size : size + 2] if key not in language.fillers]
+            is_verb = following and (following[0] in language.verbs or language.is_content(following[0]))
+            is_verb = is_verb and following[0] not in language.negators
+            if (
+                size
+                and is_verb
+                and language.prepositions.isdisjoint(keys[:size])
+                and (named or keys[0] in language.pronouns)
+            ):
+                verbs[following[0]] += language.articles != frozenset() or language.verbs != frozenset()
+            openers[keys[0]] += bool(size and is_verb and not named)
+            if named and is_verb and language.prepositions.isdisjoint(keys[:named]):
+                named += language.verb_last and keys[named] in language.fillers
+                columns = ["" if key != subject else schema.anchor for key in keys[:named]]
+                if sum(map(is_placeholder, keys[:named])) == 1:
+                    namings[tuple(map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns))] += 1
+    pronoun = max(language.pronouns, key=openers.__getitem__, default="")
+    is_personal = any(openers[word] for word in language.gendered)
+    participles = {word for word in verbs if word.endswith("ing")}
+    return Reducer(
+        language,
+        subject,
+        namings.most_common(1)[0][0] if namings else (),
+        () if language.drops_subjects else plain_words(pronoun) if pronoun and not is_personal else None,
+        language.verbs | {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)} - participles,
+        frozenset(schema.grammar.units),
+        any(any(one.spaced[1:]) for one in corpus.examples[0].sentences),
+        frozenset(keys[-1] for keys in corpus.holders),
+    )
