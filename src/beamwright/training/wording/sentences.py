@@ -37,9 +37,8 @@ class Source:
     count: int = 0
     openings: int = 0
     cost: float = 0.0  # of the edits that made it
-    numeric: set[tuple[str, bool]] = field(
-        default_factory=set
-    )  # placeholders, and whether a value of theirs had digits
+    # Its placeholders, and whether a value of theirs had digits.
+    numeric: set[tuple[str, bool]] = field(default_factory=set)
 
 
 def learn_patterns(
@@ -50,13 +49,7 @@ def learn_patterns(
     usage = Usage(corpus)
     sources = _sources(schema, corpus, support, reducer)
     sources.sort(key=lambda source: (-source.count, usage.oddness(source.wording) / len(source.wording)))
-    fewest = (
-        max(2, 0.01 * len(corpus))
-        if support.says_more and len(corpus) > 30
-        else 1
-        if corpus.is_small or len(schema.acts) > 1 or not corpus.is_repetitive
-        else 2
-    )
+    fewest = _fewest_texts(schema, corpus, support)
     sources = [source for source in sources if source.count >= fewest][:MOST_SENTENCES]
     acts = Counter(example.aligned.frame.act for example in corpus.examples)
     for source in sources:
@@ -83,6 +76,13 @@ def best_patterns(patterns: Sequence[Pattern]) -> list[Pattern]:
         seen[key := (frozenset(pattern.placeholders), pattern.says, pattern.when)] += 1
         kept += [pattern] * (seen[key] <= ALTERNATIVES)
     return kept
+
+
+def _fewest_texts(schema: Schema, corpus: Corpus, support: Support) -> float:
+    """How many texts must have a sentence for it to be trusted."""
+    if support.says_more and len(corpus) > 30:
+        return max(2, 0.01 * len(corpus))
+    return 2 if corpus.is_repetitive and not corpus.is_small and len(schema.acts) == 1 else 1
 
 
 def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer) -> list[Source]:
