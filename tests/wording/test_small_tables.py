@@ -237,3 +237,12 @@ def test_a_network_is_told_the_conditions_and_falls_back_on_patterns():
 def test_patterns_need_no_pytorch(folder):
     code = f"import sys, beamwright as b; b.Generator.load({str(folder)!r}).generate([{json.dumps(ROW)}]); assert 'torch' not in sys.modules"  # noqa: E501
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_lists_that_are_never_pairs_beside_several_acts():
+    rows = [{"mr": "goodbye()", "ref": "Goodbye."}] * 5
+    for number in range(20):
+        record = f"suggest(name[Film{number}], genres[drama], genres[noir], genres[farce])"
+        rows.append({"mr": record, "ref": f"Try Film{number}, which is drama, noir and farce."})
+    (result,) = train(rows).generate(["suggest(name[Z], genres[noir], genres[drama])"])
+    assert result.text == "Try Z, which is noir and drama."

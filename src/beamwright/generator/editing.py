@@ -70,7 +70,8 @@ def _for_brevity(options: Options, voice: Voice) -> Options:
 
 def _merit(result: Result) -> tuple[float, ...]:
     """No fact is given up for the sake of length."""
-    return result.faithful, not result.cut, 0 if result.faithful else score(result.verdict), -len(result.text)
+    flaws = 0 if result.faithful else score(result.verdict)
+    return result.faithful, bool(result.text), not result.cut, flaws, -len(result.text)
 
 
 def _without_avoided(searcher: Searcher, frame: Frame, result: Result, avoid: tuple[str, ...]) -> Result:

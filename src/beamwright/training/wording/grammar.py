@@ -158,7 +158,9 @@ def learn_listing(key: str, schema: Schema, aligned: Sequence[Aligned]) -> Listi
             joints[place][_between(example.text, (start, cut))] += 1
             article = _between(example.text, (cut, end)).lstrip() if cut < end else ""
             articles[value]["a " if article == "an " else article] += 1
-    if together and (together[False] > 0.2 * together.total() or (len(schema.acts) > 1 and " or " in joints["pair"])):
+    if together and (
+        together[False] > 0.2 * together.total() or (len(schema.acts) > 1 and " or " in joints.get("pair", ()))
+    ):
         return None
     if key == schema.anchor:
         return None
