@@ -46,6 +46,7 @@ class ColumnClasses:
         self._gaps: dict[Hashable, Gap] = {}
         conditions = [one for one in schema.conditions if one.column == self.key and not one.other]
         self._has_ordinary = self.slot.use in ("copied", "mixed") and all(one.test not in ORDERS for one in conditions)
+        self._has_ordinary &= not self.slot.separators
         self._special = {*EMPTY, *FLAGS, *NON_VALUES, *self.slot.worded, *self.slot.familiar}
         self._special.update(value for one in conditions for value in one.values)
         self._respells = self.slot.spelling != Spelling(locale=self.slot.spelling.locale)

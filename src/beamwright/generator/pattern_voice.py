@@ -16,7 +16,7 @@ from beamwright.limits import MAX_FACTS
 from beamwright.models.patterns import FIRST_PATTERN, SENTENCE, Choice, Composition, PatternDecoder
 from beamwright.records import ASKED
 from beamwright.search import Plan, Problem, Ranker
-from beamwright.text.conditions import ACT, is_about
+from beamwright.text.conditions import ACT, equates, is_about
 from beamwright.text.grammar import Template
 from beamwright.text.patterns import Pattern
 from beamwright.text.schema import Frame, Item, Schema, placeholder_for
@@ -156,6 +156,7 @@ def _said(pattern: Pattern, bits: dict[str, int], worded: dict[str, list[tuple[I
         said |= bits[placeholder]
     for column in pattern.says:
         own = sum({bit for item, bit in worded.get(column, ()) if is_about(pattern.when, column, item.value)})
+        own = own or (bits.get(placeholder_for(column), 0) if equates(pattern.when, column) else 0)
         if not own:
             return None
         said |= own

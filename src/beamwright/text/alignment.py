@@ -9,7 +9,17 @@ import regex
 from beamwright.records import Fact
 from beamwright.text.grammar import Grammar, Side
 from beamwright.text.mentions import Phrase, Searchable, Wanted, locate, phrase, substitute
-from beamwright.text.schema import FLAGS, NON_VALUES, Frame, Item, Schema, Slot, placeholder_for, placeholder_kind
+from beamwright.text.schema import (
+    FLAGS,
+    NON_VALUES,
+    Frame,
+    Item,
+    Schema,
+    Slot,
+    is_unsigned,
+    placeholder_for,
+    placeholder_kind,
+)
 from beamwright.text.spelling import NUMBER_WORDS, respell
 from beamwright.text.tokens import SENTENCE_ENDS, Span, Words, fold, is_placeholder, split, to_tokens
 
@@ -101,7 +111,7 @@ def _sought(schema: Schema, frame: Frame) -> Iterator[tuple[str, Item | None, tu
         slot, name = schema.slots.get(item.slot) or Slot(item.slot), item.placeholder or placeholder_for(item.slot)
         if item.placeholder or not (name in named or item.value in FLAGS or item.value in NON_VALUES):
             named.add(name)
-            yield name, item, _spellings(schema, slot, item.fact.value)
+            yield name, item, _spellings(schema, slot, item.fact.value[is_unsigned(name) :])
 
 
 def _spellings(schema: Schema, slot: Slot, value: str) -> tuple[Phrase, ...]:

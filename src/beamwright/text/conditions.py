@@ -60,3 +60,9 @@ def is_about(conditions: Iterable[Condition], column: str, value: str) -> bool:
     """Of several values in one column, wording with these conditions says those that they name."""
     named = [one.values for one in conditions if (one.column, one.test, one.negated) == (column, "one of", False)]
     return not named or any(value in values for values in named)
+
+
+def equates(conditions: Iterable[Condition], column: str) -> bool:
+    """Whether these conditions make a column's value that of another."""
+    equal = (one for one in conditions if (one.test, one.negated) == ("equal to", False) and one.other)
+    return any(column in (one.column, one.other) for one in equal)

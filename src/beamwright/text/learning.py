@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from beamwright.records import Fact, Record, slot_key
 from beamwright.text.alignment import Aligned, align
 from beamwright.text.grammar import Grammar
 from beamwright.text.languages import answers, detect
-from beamwright.text.mentions import Searchable, phrase
+from beamwright.text.mentions import Searchable, find, phrase
 from beamwright.text.schema import (
     DEFAULT_ACT,
     EMPTY,
@@ -21,10 +21,12 @@ from beamwright.text.schema import (
     Schema,
     Slot,
     act_key,
+    is_negative,
+    listed_values,
     placeholder_kind,
     value_key,
 )
-from beamwright.text.spelling import learn_spelling
+from beamwright.text.spelling import NUMBER, learn_spelling, respell
 from beamwright.text.tokens import split
 
 Pair = tuple[Record, str]
@@ -33,6 +35,7 @@ COPIED = 0.8  # a slot said word for word this often is always copied
 OFTEN, SOMETIMES = 0.3, 0.15  # how far above chance a slot of few values, and one of many, must be said to be copied
 FEW_VALUES = 12
 FAMILIAR = 20  # occurrences after which a model can know a value; fewer in a small table
+SEPARATORS = ";|,/、，\n+"
 MOST_SHOWN = 200  # the values of a column whose own spelling is kept
 
 
@@ -44,15 +47,18 @@ def learn_schema(
     Columns that are not said word for word come out unspoken, and `training.wording` finds those that are paraphrased.
     """
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    schema = Schema()
+    schema, sample = Schema(), random.Random(0).sample(pairs, min(len(pairs), SAMPLE))
+    cells = _cells_with_texts(sample[:1000])
     for record, _ in pairs:
         schema.acts.setdefault(act_key(record.act), record.act or DEFAULT_ACT)
         for fact in record.facts:
             if (key := _slot_of(fact)) not in schema.slots:
-                schema.slots[key] = Slot(fact.slot if fact.subject is None else ENTITY)
-            values[key][value_key(fact.value)] += 1
-            if len(schema.slots[key].shown) <= MOST_SHOWN:
-                schema.slots[key].shown.setdefault(value_key(fact.value), fact.value)
+                is_column = fact.subject is None
+                schema.slots[key] = Slot(fact.slot, separators=_separators(cells[key])) if is_column else Slot(ENTITY)
+            for part in schema.slots[key].facts(fact):
+                values[key][value_key(part.value)] += 1
+                if len(schema.slots[key].shown) <= MOST_SHOWN:
+                    schema.slots[key].shown.setdefault(value_key(part.value), part.value)
             if fact.subject is not None:
                 schema.predicates.add(slot_key(fact.slot))
     if unknown := [name for name in (*speak, *ignore, *copy) if slot_key(name) not in schema.slots]:
@@ -73,9 +79,8 @@ def learn_schema(
         slot.example = next((slot.shown[v] for v, _ in values[key].most_common() if v in slot.shown.keys() - EMPTY), "")
         slot.shown = slot.shown if len(slot.shown) <= MOST_SHOWN else {}
 
-    sample = random.Random(0).sample(pairs, min(len(pairs), SAMPLE))
     schema.grammar = Grammar(detect(_without_values(*pair) for pair in sample[:300]))
-    _learn_spellings(schema, sample[:1000])
+    _learn_spellings(schema, cells)
     _learn_neighbours(schema, sample)
     aligned = _align_all(schema, sample)
     _learn_uses(schema, aligned, values, copy)
@@ -104,14 +109,34 @@ def _align_all(schema: Schema, pairs: Sequence[Pair]) -> list[Aligned]:
     return [align(schema, schema.frame(record), text) for record, text in pairs]
 
 
-def _learn_spellings(schema: Schema, pairs: Sequence[Pair]) -> None:
+def _cells_with_texts(pairs: Sequence[Pair]) -> defaultdict[str, list[tuple[str, str]]]:
     by_slot: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for record, text in pairs:
         for fact in record.facts:
             by_slot[_slot_of(fact)].append((fact.value, text))
-    for key, found in by_slot.items():
-        if schema.slots[key].use != "unspoken" and key != ENTITY:
-            schema.slots[key].spelling = learn_spelling(found[:100], schema.grammar.language)
+    return by_slot
+
+
+def _separators(cells: Sequence[tuple[str, str]]) -> str:
+    """A cell holds a list if texts say all of its parts, but not the cell as it stands."""
+    for mark in SEPARATORS:
+        lists = [(cell, text) for cell, text in cells if mark in cell and len(listed_values(cell, mark)) > 1][:100]
+        parted = sum(
+            all(find(text, value) for value in listed_values(cell, mark)) and not find(text, cell)
+            for cell, text in lists
+        )
+        if parted > len(lists) / 2:
+            return mark
+    return ""
+
+
+def _learn_spellings(schema: Schema, cells: Mapping[str, list[tuple[str, str]]]) -> None:
+    for key, slot in schema.slots.items():
+        if slot.use != "unspoken" and key != ENTITY and cells[key]:
+            found = [(part.value, text) for cell, text in cells[key][:100] for part in slot.facts(Fact(key, cell))]
+            slot.spelling = learn_spelling(found, schema.grammar.language)
+            negative = [(respell(value, slot.spelling), text) for value, text in cells[key] if is_negative(value)]
+            slot.unsigned = sum(bool(find(text, value[1:])) for value, text in negative[:100]) > len(negative[:100]) / 2
 
 
 def _learn_neighbours(schema: Schema, pairs: Sequence[Pair]) -> None:
@@ -172,7 +197,7 @@ def _learn_uses(
         rarely_said -= empty - {"none"}
         few = len(values[key]) <= FEW_VALUES
         # A copied slot's values may be everyday words, so only a slot that is seldom said has to beat chance.
-        if slot.copy_rate >= COPIED or key in copy or key == ENTITY:
+        if slot.copy_rate >= COPIED or key in copy or key == ENTITY or _copies_most(seen[key], said[key], rarely_said):
             slot.worded = special | (set() if key in copy else rarely_said)
             slot.familiar = common - slot.worded if few or key == ENTITY else set()
         elif total >= FAMILIAR and slot.copy_rate - by_chance[key] / total >= (OFTEN if few else SOMETIMES):
@@ -182,6 +207,13 @@ def _learn_uses(
             slot.worded = special  # Among few texts, only a small number is likely to match by chance.
         else:
             slot.use = "unspoken"
+
+
+def _copies_most(seen: Counter[str], said: Counter[str], rarely_said: set[str]) -> bool:
+    """Whether a column's numbers are all copied but one, such as a price of 0."""
+    others = [value for value in seen if value not in rarely_said and NUMBER.fullmatch(value)]
+    is_copied = sum(said[value] for value in others) >= 0.95 * sum(seen[value] for value in others)
+    return is_copied and len(rarely_said) == 1 and len(others) == len(seen) - 1 > 1
 
 
 def _anchor(schema: Schema, aligned: Sequence[Aligned], values: dict[str, Counter[str]]) -> str:

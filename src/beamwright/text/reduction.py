@@ -12,6 +12,7 @@ from typing import NamedTuple
 from beamwright.text.conditions import Condition
 from beamwright.text.languages import Language
 from beamwright.text.mentions import CURRENCY
+from beamwright.text.schema import is_unsigned
 from beamwright.text.tokens import Span, fold, is_placeholder
 
 SAFE, FAIR, AWKWARD = 1.5, 3.0, 6.0  # what an edit costs, by how well its result tends to read
@@ -62,11 +63,18 @@ def segment_spans(keys: Sequence[str], language: Language, whole: Sequence[bool]
     """The stretches between commas and conjunctions. Words marked in `whole` part nothing."""
     conjunctions, paired, joints = {*map(fold, language.conjunctions)}, False, []
     for at, key in enumerate(keys):
-        joins = key in conjunctions and not paired
+        joins = key in conjunctions and not paired and not _is_open_end(keys, at, language)
         paired = key in language.pairing or (paired and key not in conjunctions)
         joints.append((key in MARKS or joins) and 0 < at < len(keys) - 1 and not (whole and whole[at]))
     runs = (list(run) for joint, run in groupby(range(len(keys)), joints.__getitem__) if not joint)
     return [(run[0], run[-1] + 1) for run in runs]
+
+
+def _is_open_end(keys: Sequence[str], at: int, language: Language) -> bool:
+    """Whether these words are like the last two of '18 and over'."""
+    joint, bound, following = (*keys[at : at + 3], "", "")[:3]
+    is_bound = bound in language.prepositions | language.comparatives and (not following or following in MARKS)
+    return is_bound and joint in (*language.conjunctions, *language.alternatives)
 
 
 def is_denied(keys: Sequence[str], at: int, language: Language) -> bool:
@@ -98,14 +106,24 @@ class Reducer:
             *(edit for span in _claims(wording) for edit in self._without_phrase(wording, *span)),
             *self._with_other_subject(wording),
             *self._without_relative(wording),
+            *_without_parenthesis(wording),
         )
         for shorter, cost in edits:
-            if shorter and (not self.language.verb_last or shorter[-1].key in self.endings):
-                yield shorter, cost
+            if shorter and self._is_whole(shorter) and _brackets_match(shorter) >= _brackets_match(wording):
+                if _words_for_signs(wording, shorter) == _words_for_signs(shorter, shorter):
+                    yield shorter, cost
+
+    def _is_whole(self, wording: Wording) -> bool:
+        """Whether a sentence can end so."""
+        last = wording[-1]
+        dangles = self.language.verb_last or (last.key in self.language.small_words and not last.column)
+        return last.key not in MARKS and (not dangles or last.key in self.endings)
 
     def segments(self, wording: Wording) -> list[Segment]:
         # A colon between two values is part of a time or a score.
         whole = [bool(w.column) or (w.key == ":" and not n.spaced) for w, n in pairwise(wording)]
+        for start, end in _parentheses(wording):
+            whole[start:end] = [True] * (end - start)
         spans = segment_spans([word.key for word in wording], self.language, [*whole, True])
         ends = [0, *(end for _, end in spans)]
         return [
@@ -126,6 +144,8 @@ class Reducer:
             )  # 'is A, grows B and is C'
         if following in (Kind.ITEM, Kind.UNCLEAR) and self._negates(body) and not self._opens_item(after[0].body):
             return  # 'no garden, garage or pool'
+        if hangs and kind is Kind.CLAUSE and following is Kind.ADJUNCT and self._is_adjunct(before[0].body):
+            return  # 'In May, X sold 5, beating'
         if following is Kind.ITEM and kind is not Kind.ITEM:
             if any(self._is_conjunction(later.joint) for later in after) and (head := self._head(body)):
                 yield _joined([*before, Segment(joint, (*head, *_spaced(after[0].body))), *after[1:]]), SAFE
@@ -138,7 +158,7 @@ class Reducer:
 
     def _promoted(self, first: Wording, kind: Kind, following: Kind, rest: Wording) -> Iterator[Edit]:
         """The sentence from its second segment on."""
-        subject = self._subject(first)
+        subject = self._subject(first) or self._common_subject(first)
         if following is Kind.CLAUSE or (kind is Kind.ITEM and following is Kind.ITEM):
             yield rest, SAFE
         elif following is Kind.PREDICATE and subject:
@@ -206,12 +226,21 @@ class Reducer:
         if lead := self._lead(before, word.key == self.subject):
             kept = before[:-lead]
             ends_phrase = kept and (kept[-1].column or any(w.column for w in kept[-3:-1] if w.key in self.numbers))
-            ends_noun = len(kept) > 1 and kept[-2].key in language.articles and language.is_content(kept[-1].key)
+            plain = [one.key for one in kept[:-1] if not one.column]  # 'a diesel car'
+            ends_noun = plain and plain[-1] in language.articles and language.is_content(kept[-1].key)
             measures = ends_phrase and not kept[-1].column and before[-lead].key in ("from", "von")  # '5 km from X'
+            if word.key in self.numbers and lead == 1 and self._opens_a_range(kept):
+                return
             if (ends_phrase or ends_noun) and not measures:
                 yield (*kept, *after), SAFE if ends_phrase else FAIR
             elif following and following.key in language.prepositions and (not kept or kept[-1].key not in MARKS):
                 yield (*kept, *after), FAIR
+
+    def _opens_a_range(self, wording: Wording) -> bool:
+        """Without its end, 'pays £5 to £7' would state another amount. 'from £5' stays true."""
+        keys = [word.key for word in wording if word.spaced or word.column]
+        keys = [key for key in keys if not CURRENCY.match(key)]
+        return bool(keys) and keys[-1] in self.numbers and keys[-2:-1] != ["from"]
 
     def _without_noun(self, before: Wording, after: Wording) -> Iterator[Edit]:
         """'X is a <type> rated at' gives 'X is rated at', and 'a <colour> <type>' gives 'a <colour> one'."""
@@ -233,6 +262,8 @@ class Reducer:
             end += 1
         possessive = any(word.key in "'’" for word in wording[start:end])
         in_own_words = not is_placeholder(wording[end - 1].key) and wording[end - 1].claims
+        if number and wording[end:] and _is_open_end(keys_of(wording), end, language):
+            return end + 2
         if not (number or possessive or in_own_words or (start and wording[start - 1].key in language.articles)):
             return end
         stop = end
@@ -298,7 +329,9 @@ class Reducer:
         elif self.naming and all(word.key != self.subject for word in wording):
             if subject or (self.pronoun == () and wording[0].key in self.verbs):
                 yield (*self.naming, *_spaced(rest[rest[0].key == "also" :], () if self.spaced else self.naming)), SAFE
-            elif self.language.code == "en" and wording[0].key == "its":
+            elif wording[0].key in ("he", "she") and wording[0].key in self.language.gendered:
+                yield (*self.naming, *wording[1:]), FAIR
+            elif self.language.code == "en" and wording[0].key in ("its", "his", "her"):
                 yield (*self.naming, Word("'", False, "'"), Word("s", False, "s"), *wording[1:]), FAIR
 
     def _subject(self, wording: Wording) -> Wording:
@@ -318,6 +351,16 @@ class Reducer:
         following = [key for key in keys[size : size + 2] if key not in self.language.fillers]
         return wording[:size] if following and following[0] in self.verbs else ()
 
+    def _common_subject(self, wording: Wording) -> Wording:
+        """'The role', from 'The role pays'."""
+        if self.language.code == "en" and wording[0].key in self.language.articles:
+            for at, word in enumerate(wording[1:4], 1):
+                if at > 1 and (word.key in self.verbs or word.key.endswith("s")):
+                    return wording[:at]
+                if word.claims or not self.language.is_content(word.key):
+                    break
+        return ()
+
     def _kind(self, body: Wording, first: bool = False) -> Kind:
         language, keys = self.language, [word.key for word in body]
         if first and len(body) <= 3 and all(word.unsupported or word.key in language.articles for word in body):
@@ -328,6 +371,8 @@ class Reducer:
             return Kind.ADJUNCT
         if first or keys[0] in (*language.pronouns, *language.gendered) or self._has_verb(body):
             return Kind.CLAUSE
+        if keys[0] == self.subject and keys[2:] and language.is_content(keys[1]) and not body[1].claims:
+            return Kind.CLAUSE  # '<name> sold 5'
         if not language.articles:
             return Kind.PREDICATE if language.drops_subjects and not is_placeholder(keys[0]) else Kind.UNCLEAR
         if language.code == "en" and keys[0].endswith("s") and keys[1:] and self._opens_item(body[1:]):
@@ -377,6 +422,32 @@ def _claims(wording: Wording) -> Iterator[Span]:
         if column or unsupported:
             places = list(run)
             yield places[0], places[-1] + 1
+
+
+def _parentheses(wording: Wording) -> Iterator[Span]:
+    """The words inside each."""
+    marks = [(at, word.key) for at, word in enumerate(wording) if word.key in ("(", ")")]
+    yield from ((start + 1, end) for (start, left), (end, right) in pairwise(marks) if left + right == "()")
+
+
+def _without_parenthesis(wording: Wording) -> Iterator[Edit]:
+    """Without all that is in one, or without its last part."""
+    for start, end in _parentheses(wording):
+        yield (*wording[: start - 1], *wording[end + 1 :]), SAFE
+        if commas := [at for at in range(start + 1, end) if wording[at].key in MARKS - {":"}]:
+            yield (*wording[: commas[-1]], *wording[end:]), SAFE
+
+
+def _brackets_match(wording: Wording) -> bool:
+    keys = keys_of(wording)
+    return all(keys.count(left) == keys.count(right) for left, right in ("()", "[]", "«»")) and keys.count('"') % 2 == 0
+
+
+def _words_for_signs(wording: Wording, shorter: Wording) -> list[str]:
+    """The words that may carry the minus of a number that the shorter sentence still has: 'fell', 'below zero'."""
+    columns = {word.column for word in shorter if is_unsigned(word.key)}
+    words = wording if columns else ()
+    return [word.key for word in words if word.unsupported or any(one.column in columns for one in word.needs)]
 
 
 def _touches_claim(wording: Wording, end: int) -> bool:

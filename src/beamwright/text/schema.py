@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -20,6 +20,7 @@ from beamwright.text.spelling import Spelling, as_date, quantity, respell
 
 DEFAULT_ACT = "inform"
 ENTITY = "<entity>"  # The slot whose statistics cover the subjects and objects of all triples.
+UNSIGNED = "unsigned"  # A negative number without its sign has a placeholder of its own, and so its own wording.
 # Values that no sentence says word for word.
 FLAGS = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 NON_VALUES = {"dontcare": "dontcare", "dont_care": "dontcare", "none": "none", ASKED: ASKED}
@@ -96,6 +97,8 @@ class Slot:
     literal: set[str] = field(default_factory=set)  # values that only look empty, as 'NA' does for North America
     bands: list[tuple[float | None, float | None]] = field(default_factory=list)  # from, to; None for no end
     listing: Listing | None = None  # None if each of several values has a placeholder of its own
+    separators: str = ""  # the marks that part a list typed into one cell, as in 'red; blue'
+    unsigned: bool = False  # The texts put a number's minus into words: 'fell by 3%'.
     example: str = ""  # a value as users write it
     shown: dict[str, str] = field(default_factory=dict)  # worded and familiar values, as users write them
 
@@ -108,6 +111,12 @@ class Slot:
             if all(one in answers() or one in NON_VALUES for one in self.worded):
                 return next((one for one in sorted(self.worded) if answers().get(one) == answers()[key]), key)
         return key
+
+    def facts(self, fact: Fact) -> list[Fact]:
+        """One for each value in a cell."""
+        if not self.separators or value_key(fact.value) in EMPTY:
+            return [fact]
+        return [replace(fact, value=value) for value in listed_values(fact.value, self.separators)]
 
     def in_band(self, key: str) -> bool:
         number = quantity(key)
@@ -197,6 +206,9 @@ class Schema:
                 )
                 fillers |= {subject: entity_text(fact.subject), item.predicate: readable(fact.slot)}
                 fillers |= {} if worded else {thing: entity_text(fact.value)}
+            elif not worded and slot.unsigned and is_negative(value) and sum(one[1] == key for one in spoken) == 1:
+                item = item._replace(placeholder=placeholder_for(key, UNSIGNED))
+                fillers[item.placeholder] = respell(fact.value[1:], slot.spelling)
             elif not worded:
                 values = copied.setdefault(key, [])
                 values.append(respell(fact.value, slot.spelling))
@@ -211,8 +223,9 @@ class Schema:
         cells: dict[str, tuple[str, ...]] = {ACT: (act_key(record.act),)}
         for fact in record.facts:
             slot = self.slots.get(key := slot_key(fact.slot)) or Slot(fact.slot)
-            if not _is_empty(slot, value := slot.key(fact.value), record):
-                cells[key] = (*cells.get(key, ()), value)
+            for part in slot.facts(fact):
+                if not _is_empty(slot, value := slot.key(part.value), record):
+                    cells[key] = (*cells.get(key, ()), value)
         return cells
 
     def holding(self, cells: Cells) -> int:
@@ -250,9 +263,10 @@ class Schema:
         """Each spoken fact, with its slot's key, its slot and its value's key."""
         spoken = [
             (fact, slot_key(fact.slot), slot, value)
-            for fact in record.facts
-            if (slot := self._slot(fact, place)).use != "unspoken"
-            and not _is_empty(slot, value := slot.key(fact.value), record)
+            for cell in record.facts
+            if (slot := self._slot(cell, place)).use != "unspoken"
+            for fact in slot.facts(cell)
+            if not _is_empty(slot, value := slot.key(fact.value), record)
         ]
         if len(spoken) > MAX_FACTS:
             raise InputError.at(place, f"the record has {len(spoken)} facts; the limit is {MAX_FACTS}")
@@ -297,8 +311,23 @@ def _is_empty(slot: Slot, value: str, record: Record) -> bool:
     return act_key(record.act) == DEFAULT_ACT and all(fact.subject is None for fact in record.facts)
 
 
-def placeholder_for(slot: str, number: int = 1) -> str:
-    return f"<{slot}>" if number == 1 else f"<{slot} {number}>"
+def listed_values(cell: str, separators: str) -> list[str]:
+    """A mark between two digits, as in '1,500', parts nothing."""
+    marks = f"[{regex.escape(separators)}]"
+    return [value for part in regex.split(rf"(?<!\d){marks}|{marks}(?!\d)|[;|]", cell) if (value := part.strip())]
+
+
+def is_negative(value: str) -> bool:
+    return value.startswith(("-", "−")) and (quantity(value) or 0) < 0
+
+
+def placeholder_for(slot: str, which: int | str = 1) -> str:
+    """`which` is a value's place among several, or UNSIGNED."""
+    return f"<{slot}>" if which == 1 else f"<{slot} {which}>"
+
+
+def is_unsigned(placeholder: str) -> bool:
+    return placeholder.endswith(f" {UNSIGNED}>")
 
 
 def placeholder_kind(placeholder: str) -> str:

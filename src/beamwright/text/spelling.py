@@ -23,6 +23,13 @@ _DATES = (
     *("long", "medium", "full", "d MMMM y", "MMMM d, y", "d MMM y", "MMM d, y", "o MMMM y", "MMMM o, y"),
     *("EEEE d MMMM y", "d MMMM", "MMMM d", "o MMMM", "MMMM o", "d 'de' MMMM", "d. MMMM", "MMMM y", "y-MM-dd"),
     *("dd/MM/y", "MM/dd/y", "d/M/y", "M/d/y", "dd.MM.y", "d.M.y", "dd-MM-y", "y"),
+    *("EEEE d MMMM", "EEEE, d MMMM", "EEEE, MMMM d", "EEEE o MMMM", "EEEE, MMMM o", "EEEE o MMMM y", "EEEE, d. MMMM"),
+    *("EEEE d 'de' MMMM", "EEE d MMM", "d MMM", "MMM d", "EEEE", "MMMM"),
+)
+# How 13:30 is written. What is in brackets is left out on the hour.
+_TIMES = (
+    *(f"1{minutes}{half}" for minutes in ("[:30]", ":30", "[.30]", ".30") for half in ("pm", " pm", " p.m.", " PM")),
+    *("13:30", "13.30", "13h30", "13h[30]", "13 h[ 30]", "13[:30]"),
 )
 _SEPARATORS = (("", "."), (",", "."), ("", ","), *((group, ",") for group in ". \u00a0\u202f"), ("'", "."))
 
@@ -38,6 +45,7 @@ class Spelling:
     percent: bool = False  # 0.15 is said as 15
     in_words: int = 0  # whole numbers below this are said in English words
     date: str = ""  # a pattern of Babel's
+    time: str = ""  # how 13:30 is written
     locale: str = "en"
     month_first: bool | None = None  # in cells such as 03/04/2024; None where training could not tell
     lower: bool = False  # 'Blue' is said as 'blue'
@@ -51,6 +59,8 @@ def respell(value: str, spelling: Spelling) -> str:
         from babel.dates import format_date  # Most tables have no dates, and it is slow to import.
 
         return format_date(day, re.sub(r"\bo\b", f"d'{ordinal_suffix(day.day)}'", spelling.date), spelling.locale)
+    if spelling.time and (time := _TIME.fullmatch(value)) and not time[1] and int(time[2]) < 24:
+        return _time(int(time[2]), time[3], spelling.time)
     return value.lower() if spelling.lower and (value.istitle() or value[1:].islower()) else value
 
 
@@ -67,6 +77,12 @@ def _number(value: str, spelling: Spelling) -> str:
     if spelling.group and len(whole) > 3:
         whole = f"{int(whole):,}".replace(",", spelling.group)
     return whole + spelling.point + fraction if fraction else whole
+
+
+def _time(hour: int, minutes: str, example: str) -> str:
+    example = re.sub(r"\[(.*?)\]", "" if minutes == "00" else r"\1", example)
+    parts = {"13": str(hour), "1": str(hour % 12 or 12), "30": minutes} | ({"p": "a", "P": "A"} if hour < 12 else {})
+    return re.sub(r"13|30|1|[pP](?=\.?[mM])", lambda part: parts.get(part[0], part[0]), example)
 
 
 def ordinal_suffix(number: int) -> str:
@@ -109,6 +125,15 @@ def learn_spelling(pairs: Sequence[tuple[str, str]], locale: str = "") -> Spelli
     def mentions(spelling: Spelling) -> int:
         return sum(_holds(text, respell(value, spelling)) for value, text in pairs)
 
+    def fullest(spellings: Sequence[Spelling]) -> Spelling:
+        """'Monday 5 May' also holds '5 May', which would leave the weekday to chance."""
+        counts = {one: mentions(one) for one in spellings}
+        best = max(counts, key=counts.__getitem__)
+        likely = [one for one in spellings if counts[one] > 0.9 * counts[best]] or [best]
+        return max(
+            likely, key=lambda one: sum(len(own) for value, text in pairs if (own := respell(value, one)) in text)
+        )
+
     plain = Spelling(locale=locale or "en")
     orders = [plain, replace(plain, month_first=False), replace(plain, month_first=True)]
     values = [value for value, _ in pairs]
@@ -117,7 +142,9 @@ def learn_spelling(pairs: Sequence[tuple[str, str]], locale: str = "") -> Spelli
         # An order is known only if no other reads as many cells, or if the texts spell the month.
         orders = [one for one in orders if sum(_reads(value, one.month_first) for value in values) == most]
         spelled = [replace(order, date=pattern) for order in orders for pattern in _DATES]
-        return max([orders[0] if len(orders) == 1 else plain, *spelled], key=mentions)
+        return fullest([orders[0] if len(orders) == 1 else plain, *spelled])
+    if sum(bool(_TIME.fullmatch(value)) for value in values) > len(values) / 2:
+        return fullest([plain, *(replace(plain, time=example) for example in _TIMES)])
     if any(map(NUMBER.fullmatch, values)):
         best = max(_number_spellings(plain, values), key=mentions)
         return best if mentions(best) > 0.4 * len(pairs) else replace(plain, decimals=0)

@@ -16,7 +16,7 @@ from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
 from beamwright.records import Record
 from beamwright.search import Floats, Pools, Ranker
 from beamwright.text.alignment import Aligned, align
-from beamwright.text.conditions import Condition
+from beamwright.text.conditions import Condition, equates
 from beamwright.text.mentions import find, phrase
 from beamwright.text.phrases import Sentence, sentence_of, sentence_spans
 from beamwright.text.reduction import segment_spans
@@ -163,7 +163,11 @@ class LearnedChecker:
             named = all(name in said.placeholders for name in (item.subject, item.placeholder) if name)
             return "unverified" if named else "missing"  # Nothing here knows what relates the two.
         if item.placeholder and item.placeholder not in said.placeholders:
-            return "missing"
+            return (
+                "said"
+                if any(cue.column == item.slot and equates(cue.when, item.slot) for cue in said.cues)
+                else "missing"
+            )
         times = said.placeholders.count(item.placeholder) + said.values.count((item.slot, item.value))
         if times > 1 and placeholder_kind(item.placeholder) not in self.lexicon.repeatable:
             twins = sum(other[1:] == item[1:] for other in frame.items if not other.placeholder)

@@ -66,13 +66,14 @@ class Lexicon:
     owners: dict[str, str] = field(default_factory=dict)  # 'from _ to' -> the one placeholder that stands there
     repeatable: set[str] = field(default_factory=set)  # kinds of placeholder that good texts say more than once
     values: dict[str, str] = field(default_factory=dict)  # word -> the fact that it is a value of
+    always_true: set[Sentence] = field(default_factory=set)  # They only name a column and give its value.
 
     def ruled(self, sentence: Sentence, language: Language) -> list[Ruled]:
-        found = phrases(sentence, language, self._longest) if self.rules else ()
+        found = phrases(sentence, language, self._longest) if self.rules and sentence not in self.always_true else ()
         return [Ruled(start, end, self.rules[key]) for key, start, end in found if key in self.rules]
 
     def cued(self, sentence: Sentence, language: Language) -> list[Cued]:
-        words = (START, *sentence)
+        words = () if sentence in self.always_true else (START, *sentence)
         return [
             Cued(max(at - 1, 0), at - 1 + len(cue.words), cue)
             for at, word in enumerate(words)

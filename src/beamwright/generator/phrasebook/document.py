@@ -34,7 +34,7 @@ class Phrase(_Table):
 
 
 class Column(_Table):
-    """The first nine are the fields of a Spelling."""
+    """The first ten are the fields of a Spelling."""
 
     group: str = Field(default="", alias="thousands")
     point: str = "."
@@ -43,6 +43,7 @@ class Column(_Table):
     percent: bool = False
     in_words: int = Field(default=0, alias="words_below", ge=0, le=len(NUMBER_WORDS))
     date: str = ""
+    time: str = Field(default="", pattern=r"^$|1.*30")
     month_first: bool | None = None
     lower: bool = False
     keep_case: bool = False
@@ -50,6 +51,7 @@ class Column(_Table):
     not_empty: Texts = []
     never_copied: Texts = []
     several: bool = False
+    separators: str = ""
     between: str | None = None
     last: str | None = None
     pair: str | None = None

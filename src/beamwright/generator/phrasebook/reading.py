@@ -18,6 +18,7 @@ from beamwright.text.schema import (
     DEFAULT_ACT,
     EMPTY,
     NON_VALUES,
+    UNSIGNED,
     Listing,
     Schema,
     Slot,
@@ -29,7 +30,7 @@ from beamwright.text.spelling import Spelling, respell
 from beamwright.text.surface import Surface
 
 SPELLING_FIELDS = {field.name for field in fields(Spelling)} - {"locale"}
-_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]+?)(?:#([1-9]\d?))?\}|([{}])")
+_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]+?)(?:#([1-9]\d?|unsigned))?\}|([{}])")
 _UNIT = re.compile(r"[^\s.,;:!?()'’\"”/–—-]+| [^\W\d]{1,2}\b")  # 1500W, 3 kg
 _ANSWERS = {"yes", "no"}
 
@@ -116,7 +117,9 @@ class Reader:
                 raise self.document.error((*where, "text"), f"a lone '{found[3]}': for a brace as text, double it")
             if not found[1]:
                 return found[0]
-            return f"{{{placeholder_for(self._column(found[1], (*where, 'text')), int(found[2] or 1))[1:-1]}}}"
+            key = self._column(found[1], (*where, "text"))
+            self.slots[key].unsigned |= found[2] == UNSIGNED
+            return f"{{{placeholder_for(key, UNSIGNED if found[2] == UNSIGNED else int(found[2] or 1))[1:-1]}}}"
 
         text = _BRACES.sub(with_key, phrase.text.strip())
         try:
@@ -147,6 +150,7 @@ class Reader:
         """Work out how a column is said, from the phrases and the column's settings."""
         settings = self.settings.get(key) or Column.model_construct()
         named = {value for pattern in patterns if key in pattern.says for value in pattern.named_values(key)}
+        slot.separators = settings.separators
         slot.worded = named | {*map(value_key, settings.never_copied)}
         slot.literal = {*slot.shown, *map(value_key, settings.not_empty)} & EMPTY
         if slot.shown and slot.shown.keys() <= _ANSWERS and key not in self.copied:
@@ -169,7 +173,7 @@ class Reader:
             )
         given = [Condition(column, "given") for column in pattern.columns]
         copied = {column: self.slots[column].worded for column in map(placeholder_column, pattern.placeholders)}
-        lists = [key for key, settings in self.settings.items() if settings.several]
+        lists = [key for key, settings in self.settings.items() if settings.several or settings.separators]
         if not can_hold([*given, *pattern.when], copied, lists):
             cause = "no row can have all its columns and meet all its conditions"
             if can_hold([*given, *pattern.when], {}, lists):

@@ -128,6 +128,7 @@ def _column_text(spec: PatternSpec, key: str) -> str:
     settings = {name: value for name, value in asdict(slot.spelling).items() if name in SPELLING_FIELDS}
     tests = ([one for one in pattern.when if one.column == key and one.test == "one of"] for pattern in spec.patterns)
     settings["several"] = any(sum(not one.negated for one in own) > 1 for own in tests)
+    settings["separators"] = slot.separators
     settings["not_empty"] = sorted(slot.literal | (EMPTY & slot.worded) - slot.silent)
     if slot.use in ("copied", "mixed"):
         settings |= {"keep_case": placeholder in grammar.keeps_case, "units": grammar.units.get(placeholder, [])}

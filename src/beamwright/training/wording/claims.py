@@ -1,7 +1,9 @@
 """The lexicon's rules and cues, and the words that no record can be tested for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from beamwright.checking.learned.lexicon import Cue, Lexicon, Rule
 from beamwright.text.conditions import ACT, Condition
@@ -12,18 +14,19 @@ from beamwright.text.schema import Schema, Slot
 from beamwright.training.wording import cues, rules
 from beamwright.training.wording.columns import is_named_by
 from beamwright.training.wording.corpus import Corpus
-from beamwright.training.wording.dimensions import GIVEN, Dimension
+from beamwright.training.wording.dimensions import EQUAL, GIVEN, Dimension
 from beamwright.training.wording.spoken import Dependences, is_spoken
 
 
 def learn_claims(schema: Schema, corpus: Corpus, found: Dependences, varied: bool) -> tuple[Lexicon, set[str]]:
     """A lexicon that knows no words yet, and the words that are barred from it."""
-    limits, lexicon = found.limits, Lexicon(cues=_cues(schema, found.said))
+    limits, lexicon = found.limits, Lexicon(cues=[*_cues(schema, found.said), *_for_equal_values(corpus, found.said)])
     if not varied:
         worded = {one: own for one, own in found.said.items() if one.kind != "presence"}
         near = {one: cues.phrases_near(schema, corpus, one, own) for one, own in worded.items()}
         limits = limits | rules.cautious_limits(schema, corpus, near, limits)
     limits, barred = _usable(schema, corpus, limits, found.said, found.says_more)
+    lexicon.cues = [cue for cue in lexicon.cues if varied or barred.isdisjoint(cue.words)]
     lexicon.rules = rules.one_sided_rules(schema, corpus, found.candidates) | rules.as_rules(limits)
     if not varied:
         lexicon.rules |= {
@@ -58,12 +61,24 @@ def _cues(schema: Schema, said: Mapping[Dimension, cues.Wordings]) -> list[Cue]:
     ]
 
 
+def _for_equal_values(corpus: Corpus, said: Mapping[Dimension, cues.Wordings]) -> Iterator[Cue]:
+    """'unchanged at $5' says two columns with one number: the words stand for the column that texts then leave out."""
+    for dimension, own in ((one, own) for one, own in said.items() if one.kind == "comparison"):
+        for words in (words for words, allowed in own.cues.items() if allowed == {EQUAL}):
+            texts = [corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL)]
+            texts = [one for one in texts if any(cues.find(words, sentence.keys) for sentence in one.sentences)]
+            for column in dimension.columns:
+                if 2 * sum(column in one.said_by_equals for one in texts) > len(texts):
+                    yield Cue(words, column, dimension.conditions({EQUAL}))
+
+
 def _is_worded(slot: Slot, dimension: Dimension, outcomes: frozenset[int]) -> bool:
     """Whether these outcomes are said in the texts' own words, and not through a placeholder."""
     if dimension.kind == "presence":
         return slot.use == "paraphrased" and len(slot.worded) == 1
     if dimension.kind == "band":
-        return slot.use == "banded"
+        ends = {end for at in outcomes for end in dimension.bands[at]}
+        return slot.use == "banded" or ends <= slot.worded  # 'sold out', for a stock of 0
     return slot.worded.issuperset(dimension.values[at] for at in outcomes)
 
 
@@ -125,8 +140,13 @@ def _row_words(schema: Schema, corpus: Corpus, lexicon: Lexicon) -> set[str]:
         word
         for word, count in taken.items()
         if count >= 0.8 * counts[word] and counts[word] < 0.6 * len(corpus) and word not in cued
-        if corpus.language.is_content(word) and word not in lexicon.rules
+        if corpus.language.is_content(word) and not _is_for_named_values(lexicon.rules.get(word))
     }
+
+
+def _is_for_named_values(rule: Rule | None) -> bool:
+    """A rule that only excludes some values would let one row's word into the texts of all new rows."""
+    return rule is not None and any(not one.negated and one.test not in ("given", "several") for one in rule.when)
 
 
 def _literal_values(schema: Schema, corpus: Corpus, lexicon: Lexicon) -> set[str]:

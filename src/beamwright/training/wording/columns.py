@@ -19,7 +19,7 @@ NOTABLE = 1.5  # nats
 CLEAR, SUSPECT = 3.5, 2.0  # deviations from chance, for a dependence that is spread over many rare phrases
 NEARLY = 0.7  # A dimension explains a phrase if it has this share of the evidence that the best one has.
 # What a dimension's evidence is multiplied by, so that it wins against one that it merely goes with.
-SPOKEN, NAMED, SILENT_WHEN_EMPTY, IGNORED = 1.3, 1.15, 1.05, 0.8
+SPOKEN, NAMED, SILENT_WHEN_EMPTY, IGNORED, FOLLOWING = 1.3, 1.15, 1.05, 0.8, 0.5
 
 
 class Explanations(NamedTuple):
@@ -35,15 +35,21 @@ def explanations(
     groups = [group for group in corpus.groups if len(group.holders) > 1]
     sure = sure_evidence(len(groups), len(candidates))
     spoken = {ACT, *asked, *(key for key, slot in schema.slots.items() if slot.use != "unspoken")}
-    rough = {one: _evidence(groups, one, spoken) for one in candidates}
+    numbers = [group.is_number for group in groups]
+    rough = {one: _evidence(groups, numbers, one, spoken) for one in candidates}
+    worded = [group for group in groups if not group.is_number]
     fine = {
-        one: banded(one, groups, corpus) if one.kind == "band" and found.max(initial=0) > NOTABLE else one
+        one: banded(one, worded, corpus) if one.kind == "band" and found.max(initial=0) > NOTABLE else one
         for one, found in rough.items()
     }
-    scores = {one: found if fine[one] is one else _evidence(groups, fine[one], spoken) for one, found in rough.items()}
+    scores = {
+        one: found if fine[one] is one else _evidence(groups, numbers, fine[one], spoken)
+        for one, found in rough.items()
+    }
     scores = {one: np.maximum(found, 0) for one, found in scores.items() if one.kind != "band" or fine[one].bands}
     best = np.max([np.zeros(len(groups)), *scores.values()], 0)
-    weights = {one: _weight(schema, one, groups, scores[one], spoken, ignored) for one in scores}
+    followers = {key for key in schema.slots.keys() - spoken if _follows(corpus, key, spoken)}
+    weights = {one: _weight(schema, one, groups, scores[one], spoken, ignored, followers) for one in scores}
     unexplained = np.ones(len(groups), bool)
     used: list[Dimension] = []
     suspected: list[Dimension] = []
@@ -72,6 +78,16 @@ def explanations(
     return Explanations(used, suspected, twins)
 
 
+def _follows(corpus: Corpus, column: str, spoken: Collection[str]) -> bool:
+    """Whether a spoken column's values, which each recur, decide this one's, as a place decides the points."""
+    cells = [example.cells for example in corpus.examples[:1000]]
+    for other in set(spoken) - {ACT}:
+        pairs = {(one.get(other), one.get(column)) for one in cells}
+        if len(pairs) == len({cause for cause, _ in pairs}) <= len(cells) / 3:
+            return True
+    return False
+
+
 def _enough(corpus: Corpus, dimension: Dimension, spoken: Collection[str]) -> float:
     """To be wrong about columns that are spoken anyway only makes wording more cautious, so there less is asked."""
     if dimension.is_margin or not all(column in spoken for column in dimension.columns):
@@ -83,11 +99,15 @@ def _enough(corpus: Corpus, dimension: Dimension, spoken: Collection[str]) -> fl
     return -np.inf if compared else SUSPECT / 2
 
 
-def _evidence(groups: Sequence[Group], dimension: Dimension, spoken: Collection[str]) -> np.ndarray:
+def _evidence(
+    groups: Sequence[Group], numbers: Sequence[bool], dimension: Dimension, spoken: Collection[str]
+) -> np.ndarray:
     """A column that may not be spoken at all gets the credit for its empty cells too."""
     if dimension.kind == "value" and dimension.columns[0] not in spoken:
         dimension = replace(dimension, outcomes=dimension.outcomes + 1, size=dimension.size + 1)
-    return evidence(counts_in(groups, dimension), dimension.totals())
+    found = evidence(counts_in(groups, dimension), dimension.totals())
+    # A number that is worked out from a column, as an age is from a year, tells of no band.
+    return np.where(numbers, 0, found) if dimension.kind == "band" else found
 
 
 def _weight(
@@ -97,6 +117,7 @@ def _weight(
     scores: np.ndarray,
     spoken: Collection[str],
     ignored: Collection[str],
+    followers: Collection[str],
 ) -> float:
     if all(column in spoken for column in dimension.columns):
         return SPOKEN
@@ -106,6 +127,8 @@ def _weight(
     words = {word for group in telling for run in group.runs for word in run}
     names = [*(readable(schema.slots[column].name) for column in dimension.columns), *dimension.values]
     named = any(is_named_by(word, [name for name in names if name not in FLAGS]) for word in words)
+    if not named and any(column in followers for column in dimension.columns):
+        return FOLLOWING
     # A twin that says 'unrated' where this one is empty has a value that no words stand for.
     table = counts_in([group for group in telling if group.words], dimension)
     worded = (table > 0.3 * table.sum(1, keepdims=True)).any(0).sum()

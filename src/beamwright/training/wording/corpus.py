@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamwright.records import slot_key
 from beamwright.search import Ints
 from beamwright.text.alignment import Aligned
 from beamwright.text.conditions import Cells
@@ -36,7 +37,14 @@ class Example(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """Whether every copied value is in the text."""
-        return not self.aligned.unsaid
+        return all(slot_key(fact.slot) in self.said_by_equals for fact in self.aligned.unsaid)
+
+    @property
+    def said_by_equals(self) -> set[str]:
+        """The columns that the text leaves out, though it has their value for another column."""
+        items, unsaid = self.aligned.frame.items, self.aligned.unsaid
+        said = {self.cells[item.slot] for item in items if unsaid and item.placeholder in self.aligned.spans}
+        return {item.slot for item in items if item.fact in unsaid and self.cells[item.slot] in said}
 
 
 class Group(NamedTuple):
@@ -51,6 +59,10 @@ class Group(NamedTuple):
         return [key for key in self.keys if " " not in key]
 
     @property
+    def is_number(self) -> bool:
+        return all(any(word[-1].isdecimal() for word in words_of(key)) for key in self.words or self.keys)
+
+    @property
     def runs(self) -> list[Sentence]:
         """The phrases that are runs of words."""
         return [words_of(key) for key in self.keys if APART not in key]
@@ -59,7 +71,7 @@ class Group(NamedTuple):
 def words_of(key: str) -> Sentence:
     words: list[str] = []
     for word in key.split(" "):  # '<name 2>' is one word.
-        words += [f"{words.pop()} {word}"] if word[:-1].isdecimal() and word[-1] == ">" else [word]
+        words += [f"{words.pop()} {word}"] if word[:-1].isalnum() and word[-1] == ">" else [word]
     return tuple(words)
 
 
@@ -98,7 +110,10 @@ class Corpus:
 
     @cached_property
     def is_repetitive(self) -> bool:
-        weights = [(count, count * len(clause)) for clause, count in self.clause_counts.items()]
+        counts = Counter[Sentence]()
+        for clause, count in self.clause_counts.items():  # Clauses that differ only in a number are one.
+            counts[tuple("0" if word[-1].isdecimal() else word for word in clause)] += count
+        weights = [(count, count * len(clause)) for clause, count in counts.items()]
         return sum(words for count, words in weights if count > 1) >= REPETITIVE * sum(words for _, words in weights)
 
     @property

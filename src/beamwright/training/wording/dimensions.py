@@ -70,7 +70,8 @@ class Dimension:
         named = {self.values[outcome] for outcome in allowed}
         refused = set(self.values) - named - {OTHER}
         if OTHER in named or (self.open and 0 < MOSTLY * len(refused) <= len(named)):
-            return (Condition(column, "one of", tuple(sorted(refused)), negated=True),)
+            given = [Condition(column, "given")] * (column != ACT)
+            return (Condition(column, "one of", tuple(sorted(refused)), negated=True), *given)
         return (Condition(column, "one of", tuple(sorted(named))),)
 
 
@@ -86,7 +87,7 @@ def dimensions(schema: Schema, corpus: Corpus) -> list[Dimension]:
         if slot.listing:
             found.append(Dimension("count", (key,), np.where(sizes, sizes > 1, UNDEFINED), 2))
         amounts = np.array([quantity(own[0]) if len(own) == 1 else None for own in column], float)
-        if np.isfinite(amounts).sum() > 0.7 * (sizes > 0).sum():
+        if np.isfinite(amounts).sum() > 0.7 * (sizes > 0).sum() and (slot.use == "copied" or not _are_flags(column)):
             numbers[key] = amounts
         if key in numbers and len(np.unique(amounts[np.isfinite(amounts)])) > FEW_NUMBERS and slot.use != "mixed":
             found.append(_equal_bands((key,), amounts))
@@ -102,6 +103,10 @@ def dimensions(schema: Schema, corpus: Corpus) -> list[Dimension]:
         found.append(Dimension("comparison", (one, other), np.nan_to_num(order, nan=UNDEFINED).astype(int), 3))
         found += _margins(schema, (one, other), numbers[one], numbers[other]) if rank < MOST_MARGINS else []
     return [one for one in found if np.count_nonzero(one.totals()) > 1 or one.kind == "comparison"]
+
+
+def _are_flags(column: Sequence[tuple[str, ...]]) -> bool:
+    return {value for own in column for value in own} <= {"0", "1"}
 
 
 def _values(key: str, column: Sequence[tuple[str, ...]], fewest: int, only: Collection[str] | None = None) -> Dimension:
@@ -135,14 +140,18 @@ def comparable(schema: Schema, corpus: Corpus, numbers: dict[str, Floats]) -> It
     together = {
         pair for names in set(map(placeholders, corpus.holders)) for pair in combinations(sorted(names)[:12], 2)
     }
-    likelihood = {}
+    likelihood, is_time = {}, {key: _holds_times(corpus, key) for key in numbers}
     for one, other in combinations(numbers, 2):
-        if (np.isfinite(numbers[one]) & np.isfinite(numbers[other])).any():
+        if (np.isfinite(numbers[one]) & np.isfinite(numbers[other])).any() and is_time[one] == is_time[other]:
             lows, highs = (bound([numbers[one], numbers[other]], axis=1) for bound in (np.nanmin, np.nanmax))
             near = tuple(sorted(map(placeholder_for, (one, other)))) in together
             if are_named_alike(schema, one, other) or lows.max() <= highs.min():
                 likelihood[one, other] = 2 * are_named_alike(schema, one, other) + near
     yield from sorted(likelihood, key=lambda pair: -likelihood[pair])[:MOST_PAIRS]
+
+
+def _holds_times(corpus: Corpus, column: str) -> bool:
+    return any(":" in value for example in corpus.examples[:100] for value in example.cells.get(column, ()))
 
 
 def are_named_alike(schema: Schema, one: str, other: str) -> bool:

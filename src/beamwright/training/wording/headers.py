@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from beamwright.text.conditions import ACT, Condition
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.reduction import FAIR, Reducer
-from beamwright.text.schema import DEFAULT_ACT, Schema, Slot, placeholder_for, readable
+from beamwright.text.schema import DEFAULT_ACT, UNSIGNED, Schema, Slot, placeholder_for, readable
 from beamwright.text.surface import Surface
 from beamwright.training.wording.corpus import Corpus
 
 FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
+_UNIT_NAMES = {"%": ("pct", "percent"), "£": ("gbp",), "$": ("usd",), "€": ("eur",), "°C": ("c",), "°F": ("f",)}
 _THINGS = frozenset({"product", "item", "model"})
 
 
@@ -33,17 +34,26 @@ def from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Surf
             opening = f"{language.introduces} {words[0].lower()}{words[1:]}" if language.introduces else words
             yield Pattern(opening + surface.full_stop, when=when, cost=FROM_HEADER - FAIR, opens=True)
         elif language.code == "en" and all(word.isascii() and word.isalnum() for word in header) and header:
-            if not language.is_content(header[-1]) or header[0] in language.verbs:
-                continue
-            units = schema.grammar.units.get(placeholder_for(key))
-            unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
-            value = f"{unit}{{{key}}}" if unit and unit in "£$€¥₹" else f"{{{key}}}{unit}"
-            plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
-            counted = plural and units == []
-            verb = "are" if plural and not counted else "is"
-            yield Pattern(
-                f"The {'number of ' * counted}{' '.join(header)} {verb} {value}.", when=when, cost=FROM_HEADER
-            )
+            if language.is_content(header[-1]) and header[0] not in language.verbs:
+                for text in _statements(schema, key, header):
+                    yield Pattern(text, when=when, cost=FROM_HEADER)
+
+
+def _statements(schema: Schema, key: str, header: list[str]) -> Iterator[str]:
+    slot, known = schema.slots[key], schema.grammar.units
+    units = known.get(placeholder_for(key), known.get(placeholder_for(key, UNSIGNED)))
+    unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
+    if header[1:] and unit and header[-1] in (unit.strip().lower(), *_UNIT_NAMES.get(unit.strip(), ())):
+        header = header[:-1]
+    if slot.spelling.date and header[-1].endswith(("ed", "due")):
+        header = [*header, "date"]
+    plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
+    counted = plural and units == []
+    opening = f"The {'number of ' * counted}{' '.join(header)} {'are' if plural and not counted else 'is'}"
+    before, after = (unit, "") if unit and unit in "£$€¥₹" else ("", unit)
+    yield f"{opening} {before}{{{key}}}{after}."
+    if slot.unsigned:
+        yield f"{opening} minus {before}{{{key} {UNSIGNED}}}{after}."
 
 
 def is_name(slot: Slot) -> bool:

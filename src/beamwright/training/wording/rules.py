@@ -5,7 +5,7 @@ allowed only for the outcomes that it was seen with, since nothing shows that it
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,14 @@ from beamwright.search import Flags, Ints
 from beamwright.text.conditions import Condition
 from beamwright.text.phrases import APART, Sentence
 from beamwright.text.schema import Schema, placeholder_for, readable
+from beamwright.training.wording.columns import NOTABLE
 from beamwright.training.wording.corpus import Corpus, Group, placeholders, words_of
 from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, UNDEFINED, Dimension, are_named_alike
 from beamwright.training.wording.evidence import counts_in, evidence, gain, supported, sure_evidence
 
 # The least share of its usual rate at which a phrase counts as used on purpose. People's texts vary more.
 LEAST_RATE, LEAST_VARIED_RATE = 0.3, 0.08
+NARROWING = 4.0  # nats
 MOST_STRAYS, MOST_VARIED_STRAYS = 0.2, 0.04  # the share of a phrase's texts that may break its rule
 
 
@@ -34,18 +36,22 @@ Limits = dict[str, list[Limit]]
 """By phrase."""
 
 
-def sure_limits(corpus: Corpus, used: Sequence[Dimension], varied: bool) -> Limits:
-    """Each phrase is limited by the dimension that explains it best, then by the next, among the records left."""
+def sure_limits(corpus: Corpus, used: Sequence[Dimension], further: Sequence[Dimension], varied: bool) -> Limits:
+    """Each phrase is limited by the dimension that explains it best, then by the next, among the records left.
+
+    `further` dimensions explain no phrase best, but may narrow one: the winner of three is ahead of both others.
+    """
     if not used or not (groups := corpus.groups):
         return {}
     sure, limits = sure_evidence(len(groups), len(used)), dict[str, list[Limit]]()
-    scores = np.array([evidence(counts_in(groups, one), one.totals()) for one in used]).T  # [groups, dimensions]
+    scores = np.array([evidence(counts_in(groups, one), one.totals()) for one in (*used, *further)]).T
     filled: defaultdict[str, Flags] = defaultdict(lambda: np.zeros(len(corpus), bool))
     for at, example in enumerate(corpus.examples):
         for name in example.aligned.frame.fillers:
             filled[name][at] = True
     for group, own in zip(groups, scores, strict=True):
-        likely = [used[at] for at in np.flatnonzero(own > sure).tolist()]
+        likely = [used[at] for at in np.flatnonzero(own[: len(used)] > sure).tolist()]
+        narrowing = [(*used, *further)[at] for at in np.flatnonzero(own > NOTABLE).tolist()] if likely else []
         by_values: defaultdict[frozenset[str], list[str]] = defaultdict(list)
         for key in group.keys if likely else ():
             by_values[placeholders(words_of(key))].append(key)
@@ -55,6 +61,7 @@ def sure_limits(corpus: Corpus, used: Sequence[Dimension], varied: bool) -> Limi
             found = _limits(
                 group.holders, possible, [one for one in likely if not (varied and one in own_values)], sure, varied
             )
+            found += _narrowed(group.holders, possible, found, narrowing) if found and not varied else []
             for key in keys if found else ():
                 if kept := [one for one in found if varied or not _has_another_sense(corpus, key, group, one)]:
                     limits[key] = kept
@@ -92,6 +99,23 @@ def _limits(holders: Ints, possible: Flags, likely: list[Dimension], sure: float
         if varied:  # Its columns go together in ways that new records need not follow.
             break
     return found
+
+
+def _narrowed(holders: Ints, possible: Flags, found: list[Limit], others: list[Dimension]) -> Iterator[Limit]:
+    """Comparisons that a phrase never breaks. It claims something already, so less evidence is asked."""
+    others = [one for one in others if one.kind == "comparison" and all(one is not own.dimension for own in found)]
+    for limit in found:
+        possible = possible & np.isin(limit.dimension.outcomes, list(limit.allowed))
+    while others and len(holders := holders[possible[holders]]):
+        tables = [(one.totals(holders), one.totals(possible)) for one in others]
+        best = int(np.argmax([evidence(*table) for table in tables]))
+        dimension, (counts, totals) = others.pop(best), tables[best]
+        if evidence(counts, totals) < NARROWING:
+            return
+        allowed = supported(counts, totals, LEAST_RATE)
+        if not allowed.issuperset((BELOW, ABOVE)) and counts[list(allowed)].sum() >= (1 - MOST_STRAYS) * len(holders):
+            yield Limit(dimension, allowed, True)
+            possible = possible & np.isin(dimension.outcomes, list(allowed))
 
 
 def cautious_limits(

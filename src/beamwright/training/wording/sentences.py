@@ -13,7 +13,7 @@ from beamwright.text.mentions import phrase
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.phrases import Sentence
 from beamwright.text.reduction import SAFE, Reducer, Word, Wording, keys_of
-from beamwright.text.schema import Schema, placeholder_for
+from beamwright.text.schema import Schema, is_negative, is_unsigned, placeholder_column, placeholder_for
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import is_placeholder
 from beamwright.training.wording.corpus import Corpus
@@ -21,6 +21,7 @@ from beamwright.training.wording.headers import from_headers
 from beamwright.training.wording.subjects import learn_reducer
 from beamwright.training.wording.support import Support
 from beamwright.training.wording.usage import Usage
+from beamwright.training.wording.vocabulary import sentences_of
 
 MOST_SOURCES, MOST_SHORTENED = 400, 6000  # sentences that are shortened, and results of that
 MOST_SENTENCES = 1500
@@ -44,7 +45,7 @@ class Source:
 def learn_patterns(
     schema: Schema, corpus: Corpus, lexicon: Lexicon, support: Support, surface: Surface
 ) -> list[Pattern]:
-    """Every pattern that the texts give, the cheapest first."""
+    """Every pattern that the texts give, the cheapest first. The lexicon is told of those made from headers."""
     reducer = learn_reducer(schema, corpus)
     usage = Usage(corpus)
     sources = _sources(schema, corpus, support, reducer)
@@ -62,9 +63,10 @@ def learn_patterns(
         source.cost = min(source.cost + odd * usage.oddness(source.wording), MOST_COST)
         pattern = _pattern(schema, lexicon, surface, source)
         is_bare = len(source.wording) == 1 and pattern.placeholders and corpus.language.code == "en"
-        if (pattern.placeholders or pattern.says or len(schema.acts) > 1) and not is_bare:
+        if (pattern.placeholders or pattern.says or len(schema.acts) > 1) and not is_bare and _has_signs(pattern):
             patterns.setdefault((pattern.text, source.act), pattern)
     last_resorts = [replace(one, cost=one.cost + 3 * odd) for one in from_headers(schema, corpus, reducer, surface)]
+    lexicon.always_true = set(sentences_of([one for one in last_resorts if not one.opens], corpus.language))
     return sorted([*patterns.values(), *last_resorts], key=lambda one: one.cost)
 
 
@@ -209,6 +211,12 @@ def _pattern(schema: Schema, lexicon: Lexicon, surface: Surface, source: Source)
     opens = None if 0.1 < source.openings / source.count < 0.9 else source.openings > source.count / 2
     says = tuple(sorted({cue.column for cue in cues}))
     return Pattern(text, says, tuple(sorted(when)), round(source.cost, 2), opens)
+
+
+def _has_signs(pattern: Pattern) -> bool:
+    """Whether each number that has lost its minus stands among words that are only used below zero."""
+    below_zero = {one.column for one in pattern.when if one.test == "at most" and any(map(is_negative, one.values))}
+    return below_zero.issuperset(map(placeholder_column, filter(is_unsigned, pattern.placeholders)))
 
 
 def _of_like_values(schema: Schema, source: Source) -> Iterator[Condition]:

@@ -44,7 +44,8 @@ def settle_columns(schema: Schema, corpus: Corpus, asked: set[str], ignored: set
     candidates = dimensions(schema, corpus) if schema.closed else []
     used, suspected, twins = explanations(schema, corpus, candidates, ignored, asked)
     ignored = ignored.union(*twins)
-    limits = rules.sure_limits(corpus, used, varied)
+    further = [one for one in candidates if one.kind == "comparison" and one not in used and is_spoken(schema, one)]
+    limits = rules.sure_limits(corpus, used, [] if varied else further, varied)
     said = {one: cues.wordings(schema, corpus, one, limits) for one in used if one.kind != "count"}
     said |= _unproven(schema, corpus, candidates, said, asked) | dict(_constant(schema, corpus))
     possible = [

@@ -37,10 +37,17 @@ def learn_reducer(schema: Schema, corpus: Corpus) -> Reducer:
     return Reducer(
         language,
         subject,
-        namings.most_common(1)[0][0] if namings else (),
+        namings.most_common(1)[0][0] if namings else _bare_name(schema, corpus),
         () if language.drops_subjects else plain_words(pronoun) if pronoun and not is_personal else None,
         language.verbs | {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)} - participles,
         frozenset(schema.grammar.units),
         any(any(one.spaced[1:]) for one in corpus.examples[0].sentences),
         frozenset(keys[-1] for keys in corpus.holders),
     )
+
+
+def _bare_name(schema: Schema, corpus: Corpus) -> Wording:
+    """The name alone, if most English texts open with it."""
+    name = placeholder_for(schema.anchor)
+    opening = sum(example.sentences[0].keys[0] == name for example in corpus.examples if example.sentences)
+    return (Word(name, False, name, schema.anchor),) * (corpus.language.code == "en" and 2 * opening > len(corpus))

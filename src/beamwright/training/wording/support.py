@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from beamwright.checking.learned.lexicon import Lexicon, Rule
+from beamwright.text.conditions import Condition
 from beamwright.text.mentions import phrase
 from beamwright.text.phrases import START, STOP, Sentence
 from beamwright.text.reduction import MARKS, Word, Wording
@@ -13,6 +14,7 @@ from beamwright.text.schema import Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
 from beamwright.training.wording.columns import is_named_by
 from beamwright.training.wording.corpus import Corpus, Example, Written
+from beamwright.training.wording.specifics import Specifics
 
 SAYS_MORE = 0.3  # the share of words in clauses without a fact, past which only the plainest wording is trusted
 CONSTANT = 0.9  # Wording in this share of the texts is true of every row, as 'hotel' is in a table of hotels.
@@ -110,6 +112,8 @@ class Support:
                     column=words[at].column or cue.column, needs=words[at].needs | set(cue.when)
                 )
         for start, end, rule in self._rules(keys):
+            if keys[end - 1] in self.language.articles:  # 'car with an' only tells which word comes next.
+                continue
             for at in range(start, end) if end - start == 1 or not any(map(is_placeholder, keys[start:end])) else ():
                 if self.language.is_content(keys[at]):
                     words[at] = words[at]._replace(needs=words[at].needs | set(rule.when))
@@ -123,12 +127,22 @@ class Support:
         doubted = {at for at in doubted if self.language.is_content(keys[at])}
         for start, end in self.corpus.clauses[keys]:
             doubted.update(self._doubted(keys, words, (start, end)))
+        doubted.update(at for at in range(len(keys)) if self._specifics.is_guess(keys, at, self._conditions(keys, at)))
         doubted.update([at + 1 for at in doubted if keys[at + 1 : at + 2] == ("-",) and at + 2 in doubted])
         asides = {at for at in doubted if self._only_describes(keys, words, at)}
         return tuple(
             word._replace(unsupported=True, aside=at in asides) if at in doubted and not word.column else word
             for at, word in enumerate(words)
         )
+
+    def _conditions(self, keys: Sentence, at: int) -> set[Condition]:
+        """Of all the phrases that a word is part of."""
+        ruled = (rule.when for start, end, rule in self._rules(keys) if start <= at < end)
+        return set(self._claims(keys)[at].needs).union(*ruled)
+
+    @cached_property
+    def _specifics(self) -> Specifics:
+        return Specifics(self.corpus)
 
     def _doubted(self, keys: Sentence, words: Wording, clause: Span) -> Iterator[int]:
         places = [at for at in range(*clause) if self.language.is_content(keys[at]) and not words[at].column]
@@ -196,7 +210,7 @@ class Support:
         """Whether the word only describes: it stands before a noun's value, or texts also do without it."""
         start, end = clause
         if keys[at] in self.language.gendered:
-            return any(pair <= self.corpus.word_counts.keys() for pair in ({"he", "she"}, {"his", "her"}))
+            return False
         if self._only_describes(keys, words, at):
             return True
         if not self.corpus.is_repetitive or not self.language.articles:
