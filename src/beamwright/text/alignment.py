@@ -92,7 +92,8 @@ def align(schema: Schema, frame: Frame, text: str | Words) -> Aligned:
     searchable = Searchable(split(text) if isinstance(text, str) else text, [one.spellings[0] for one in wanted])
     spans: dict[str, list[Span]] = {}
     unsaid = set()
-    for (name, item, _), found in zip(sought, locate(searchable, wanted, fit, schema.everyday.issuperset), strict=True):
+    located = locate(searchable, wanted, fit, lambda words: words == ("one",) or schema.everyday.issuperset(words))
+    for (name, item, _), found in zip(sought, located, strict=True):
         if found:
             spans.setdefault(name, []).extend(map(searchable.in_words, found))
         elif item and item.placeholder:

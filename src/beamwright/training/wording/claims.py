@@ -12,6 +12,7 @@ from beamwright.text.mentions import phrase
 from beamwright.text.phrases import LONGEST
 from beamwright.text.schema import Schema, Slot
 from beamwright.training.wording import cues, rules
+from beamwright.training.wording.choices import limit_choices
 from beamwright.training.wording.columns import is_named_by
 from beamwright.training.wording.corpus import Corpus
 from beamwright.training.wording.dimensions import EQUAL, GIVEN, Dimension
@@ -26,14 +27,14 @@ def learn_claims(schema: Schema, corpus: Corpus, found: Dependences, varied: boo
         near = {one: cues.phrases_near(schema, corpus, one, own) for one, own in worded.items()}
         limits = limits | rules.cautious_limits(schema, corpus, near, limits)
     limits, barred = _usable(schema, corpus, limits, found.said, found.says_more)
-    lexicon.cues = [cue for cue in lexicon.cues if varied or barred.isdisjoint(cue.words)]
     lexicon.rules = rules.one_sided_rules(schema, corpus, found.candidates) | rules.as_rules(limits)
     if not varied:
-        lexicon.rules |= {
-            " ".join(cue.words): Rule(cue.when)
-            for cue in lexicon.cues
-            if len(cue.words) <= LONGEST and cue.denied is None
-        }
+        for cue in (cue for cue in lexicon.cues if len(cue.words) <= LONGEST and cue.denied is None):
+            known = lexicon.rules.get(key := " ".join(cue.words), Rule(()))
+            others = [one for one in known.when if known.sure and one.column != cue.column]
+            lexicon.rules[key] = Rule(tuple(dict.fromkeys([*cue.when, *others])))
+        barred |= limit_choices(schema, corpus, lexicon, found.candidates)
+        lexicon.cues = [cue for cue in lexicon.cues if barred.isdisjoint(cue.words)]
     lexicon.rules |= _value_rules(schema, corpus)
     barred |= _row_words(schema, corpus, lexicon) | _stray_numbers(schema, corpus, lexicon)
     ruled = (

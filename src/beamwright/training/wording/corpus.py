@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from beamwright.records import slot_key
-from beamwright.search import Ints
+from beamwright.search import Flags, Ints
 from beamwright.text.alignment import Aligned
 from beamwright.text.conditions import Cells
-from beamwright.text.languages import Language
+from beamwright.text.languages import Language, answers
 from beamwright.text.phrases import APART, LONGEST, Phrase, Sentence, phrases, sentence_of, sentence_spans
 from beamwright.text.reduction import segment_spans
 from beamwright.text.tokens import GLUE, Span, is_placeholder, to_tokens
@@ -115,6 +115,15 @@ class Corpus:
             counts[tuple("0" if word[-1].isdecimal() else word for word in clause)] += count
         weights = [(count, count * len(clause)) for clause, count in counts.items()]
         return sum(words for count, words in weights if count > 1) >= REPETITIVE * sum(words for _, words in weights)
+
+    @cached_property
+    def affirmed(self) -> dict[str, Flags]:
+        """For each column that ever says yes, the texts in whose row it does."""
+        found: defaultdict[str, Flags] = defaultdict(lambda: np.zeros(len(self), bool))
+        for at, example in enumerate(self.examples):
+            for key in (key for key, values in example.cells.items() if answers().get(values[0]) == "yes"):
+                found[key][at] = True
+        return dict(found)
 
     @property
     def is_small(self) -> bool:

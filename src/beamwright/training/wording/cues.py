@@ -1,10 +1,12 @@
 """The words with which texts say each outcome of a dimension, and the values that need no words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from beamwright.search import Flags
 from beamwright.text.languages import answers
 from beamwright.text.phrases import APART, START, Sentence
 from beamwright.text.reduction import is_denied
@@ -58,12 +60,22 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
     silent = frozenset(
         outcome
         for outcome in np.flatnonzero(totals).tolist()
-        if own_words[outcomes == outcome].mean() < 0.2 and own_words.any()
+        if own_words.any() and any(own_words[texts].mean() < 0.2 for texts in _showing(corpus, dimension, outcome))
         if _may_be_silent(corpus, dimension, outcome, lengths[outcomes == outcome], lengths[own_words])
     )
     cues = {words: allowed for words, allowed in cues.items() if not allowed <= silent}
     spoken = (outcomes >= 0) & ~np.isin(outcomes, list(silent))
     return Wordings(cues, silent, float(covered[spoken].mean()) if spoken.any() else 0.0, name)
+
+
+def _showing(corpus: Corpus, dimension: Dimension, outcome: int) -> Iterator[Flags]:
+    """Sets of texts that show whether an outcome needs words.
+
+    Texts that list features say 'none of them' only where no other is listed, so a no is also seen beside each yes.
+    """
+    yield (texts := dimension.outcomes == outcome)
+    if corpus.is_repetitive and dimension.values and answers().get(dimension.values[outcome]) == "no":
+        yield from (texts & other for other in corpus.affirmed.values() if (texts & other).sum() >= 3)
 
 
 def _affirmed_or_denied(schema: Schema, corpus: Corpus, dimension: Dimension) -> str:
@@ -120,14 +132,16 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
             if limit.dimension.kind != "presence" or limit.dimension is dimension
         ]
         sure = any(limit.dimension is dimension for limit in limited)
-        if not group.runs or (not sure and (limited or counts.sum() < fewest)):
+        # 'free of nuts and gluten' says two columns, though one of them explains it well enough.
+        sharing = [run for run in group.runs if limited and not sure and _names_a_flag(dimension, header, run)]
+        if not group.runs or (not sure and ((limited and not sharing) or counts.sum() < fewest)):
             continue
         allowed = supported(counts, totals, LEAST_RATE, dimension.kind == "band")
         if len(allowed) == np.count_nonzero(totals) or counts[list(allowed)].sum() < PURE * counts.sum():
             continue
         if dimension.kind == "presence" and GIVEN not in allowed:
             continue
-        words = _cue_words(corpus, group)
+        words = min(sharing, key=len) if sharing else _cue_words(corpus, group)
         has_own_word = bool(group.words) or not language.negators.isdisjoint(words)
         in_header = any(is_named_by(word, header) for word in words)
         is_likely = in_header or (has_own_word and counts.sum() > (1 if corpus.is_repetitive else 3))
@@ -135,6 +149,11 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
         if sure or (len(allowed) == 1 and is_likely and (scores[at] >= least or is_plain)):
             found.append(_Candidate(not sure, len(allowed), -scores[at], at, allowed, words, has_own_word))
     return found
+
+
+def _names_a_flag(dimension: Dimension, header: list[str], run: Sentence) -> bool:
+    is_flag = {answers().get(value) for value in dimension.values[1:]} == {"yes", "no"}
+    return is_flag and any(is_named_by(word, header) for word in run)
 
 
 def _naming(schema: Schema, dimension: Dimension, group: Group, counts: np.ndarray) -> list[tuple[str, int]]:

@@ -1,4 +1,4 @@
-"""Words that always claim something: numbers, names, weekdays and genders.
+"""Words that always claim something: numbers, currencies, names, weekdays and genders.
 
 Where texts put one of several in the same place, the choice is no matter of style. So such a word is supported only if
 its conditions decide the choice.
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from beamwright.text.conditions import Condition
 from beamwright.text.grammar import locale
+from beamwright.text.mentions import CURRENCY
 from beamwright.text.phrases import START, Sentence
 from beamwright.text.spelling import NUMBER_WORDS
 from beamwright.text.tokens import fold, is_placeholder
@@ -59,6 +60,8 @@ class Specifics:
                 yield at, Place("gender", () if self.language.code == "en" else (value, previous))
             elif word[-1].isdecimal() or word in NUMBER_WORDS:
                 yield at, Place("number", (value, previous))
+            elif CURRENCY.match(word):
+                yield at, Place("currency", (value, previous))
             elif word in self._names:
                 yield at, Place("name", (value, previous))
             value = word if is_placeholder(word) else value

@@ -59,7 +59,10 @@ def settle_columns(schema: Schema, corpus: Corpus, asked: set[str], ignored: set
     for dimension, own in said.items():
         (column, *others), left_to_a_network = dimension.columns, varied and not says_more
         if not others and column in schema.slots.keys() - ignored:
-            if left_to_a_network or ((own.cues or own.name) and (own.covered >= least or column in asked)):
+            is_wanted = column in asked or (
+                corpus.is_repetitive and _is_named_when_yes(corpus, column, schema.slots[column].name)
+            )
+            if left_to_a_network or ((own.cues or own.name) and (own.covered >= least or is_wanted)):
                 _paraphrase(schema, corpus, dimension, own)
     if says_more:
         schema.anchor = _title(schema, corpus, ignored)

@@ -115,7 +115,9 @@ class Support:
             if keys[end - 1] in self.language.articles:  # 'car with an' only tells which word comes next.
                 continue
             for at in range(start, end) if end - start == 1 or not any(map(is_placeholder, keys[start:end])) else ():
-                if self.language.is_content(keys[at]):
+                # That 'a garden' was only seen before 'and a balcony' is no part of what it says.
+                is_chance = words[at].column and end - start > 1 and not rule.sure
+                if self.language.is_content(keys[at]) and not is_chance:
                     words[at] = words[at]._replace(needs=words[at].needs | set(rule.when))
         return tuple(words)
 

@@ -1,0 +1,193 @@
+"""Kinds of claim that a table's texts make, each asked of rows for which a careless copy of the wording is false."""
+
+import datetime
+import itertools
+import random
+
+import pytest
+
+from beamwright import Generator, train
+
+
+def learned(make, size=60, seed=0):
+    """`make(number, generator)` gives a row with its text."""
+    generator = random.Random(seed)
+    return train([make(number, generator) for number in range(size)])
+
+
+def said(model, **row):
+    (result,) = model.generate([row])
+    assert result.faithful, result
+    return result.text
+
+
+def dish(number, generator):
+    parts = generator.sample(["rice", "tofu", "leeks", "chilli", "basil", "peas"], generator.randint(1, 3))
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    day, hour = datetime.date(2024, 1, 1) + datetime.timedelta(generator.randrange(300)), generator.randint(13, 22)
+    minute, degrees = generator.choice([0, 30]), generator.choice([-1, 1]) * generator.randint(2, 30)
+    return {
+        "name": f"Dish{number}",
+        "parts": ";".join(parts),
+        "day": day.isoformat(),
+        "time": f"{hour}:{minute:02}",
+        "degrees": degrees,
+        "text": f"Dish{number} is made with {listed}. It is served on {day:%A} {day.day} {day:%B %Y} "
+        f"at {hour - 12}{':30' if minute else ''}pm. "
+        f"It keeps at {abs(degrees)} {'below' if degrees < 0 else 'above'} zero.",
+    }
+
+
+DISH = {"name": "Zed", "parts": "kale;figs;ham;rye", "day": "2025-03-04", "time": "09:15", "degrees": -4}
+
+
+@pytest.fixture(scope="module")
+def dishes():
+    return learned(dish)
+
+
+def test_lists_in_a_cell_weekdays_times_and_numbers_without_their_sign(dishes):
+    assert said(dishes, **DISH) == (
+        "Zed is made with kale, figs, ham and rye. It is served on Tuesday 4 March 2025 at 9:15am. "
+        "It keeps at 4 below zero."
+    )
+    assert said(dishes, **DISH | {"degrees": 40}).endswith("It keeps at 40 above zero.")
+    assert "made with" not in said(dishes, **DISH | {"parts": ""})
+
+
+def test_a_phrasebook_keeps_those_spellings(dishes, command, tmp_path):
+    dishes.save(tmp_path / "model")
+    (tmp_path / "rows.csv").write_text(f"{','.join(DISH)}\n{','.join(map(str, DISH.values()))}\n")
+    assert (
+        command("phrases", tmp_path / "rows.csv", "--model", tmp_path / "model", "-o", tmp_path / "book.toml")[0] == 0
+    )
+    assert said(Generator.load(tmp_path / "book.toml"), **DISH) == said(dishes, **DISH)
+
+
+def test_one_value_of_a_copied_number_with_words_of_its_own():
+    def stock(number, generator):
+        left = generator.randint(2, 90) if number % 4 else 0
+        return {
+            "name": f"Toy{number}",
+            "left": left,
+            "text": f"Toy{number} {f'has {left} left' if left else 'is sold out'}.",
+        }
+
+    model = learned(stock)
+    assert [said(model, name="Z", left=left) for left in (0, 400)] == ["Z is sold out.", "Z has 400 left."]
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_a_win_a_loss_and_a_draw(size):
+    def match(number, generator):
+        home, away, scored, conceded = (
+            f"Home{number}",
+            f"Away{number}",
+            generator.randint(0, 4),
+            generator.randint(0, 4),
+        )
+        verb = "beat" if scored > conceded else "lost to" if scored < conceded else "drew with"
+        text = f"{home} {verb} {away} {scored}-{conceded}."
+        return {"home": home, "away": away, "scored": scored, "conceded": conceded, "text": text}
+
+    model = learned(match, size)
+    texts = [said(model, home="A", away="B", scored=scored, conceded=7) for scored in (9, 7, 5)]
+    assert texts == ["A beat B 9-7.", "A drew with B 7-7.", "A lost to B 5-7."]
+
+
+def test_equal_columns_are_said_once_and_a_range_keeps_both_ends():
+    def job(number, generator):
+        low = generator.randint(20, 60)
+        high = low + generator.choice([0, 5, 10, 15])
+        pay = f"from £{low} to £{high}" if high > low else f"£{low}"
+        return {"name": f"Job{number}", "low": low, "high": high, "text": f"Job{number} pays {pay} an hour."}
+
+    model = learned(job)
+    assert said(model, name="Z", low=9, high=9) == "Z pays £9 an hour."
+    assert said(model, name="Z", low=9, high=11) == "Z pays from £9 to £11 an hour."
+    assert "pays £9 an hour" not in model.generate([{"name": "Z", "low": 9}])[0].text
+
+
+@pytest.mark.parametrize("has_column", [True, False])
+def test_a_gender_is_never_guessed(has_column):
+    def person(number, generator):
+        sex, age, town = generator.choice("FFFM"), generator.randint(20, 80), f"Town{number}"
+        text = f"Kim{number} lives in {town}. {'She' if sex == 'F' else 'He'} is {age} years old."
+        return {"name": f"Kim{number}", "town": town, "age": age, "text": text} | ({"sex": sex} if has_column else {})
+
+    text = said(learned(person), name="Jo", town="Ely", age=33, **{"sex": "M"} if has_column else {})
+    assert text == f"Jo lives in Ely. {'He' if has_column else 'Jo'} is 33 years old."
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_a_currency_sign_follows_its_column(size):
+    signs = {"USD": "$", "EUR": "€", "GBP": "£"}
+
+    def order(number, generator):
+        code, total = generator.choice(["USD", "USD", *signs]), generator.randint(5, 900)
+        return {
+            "id": f"A{number}",
+            "total": total,
+            "code": code,
+            "text": f"Order A{number} came to {signs[code]}{total}.",
+        }
+
+    model = learned(order, size)
+    for code, sign in signs.items():
+        (result,) = model.generate([{"id": "Z", "total": 7, "code": code}])
+        assert not result.faithful or set(result.text) & set(signs.values()) <= {sign}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_word_for_the_middle_of_a_range_stays_between_its_ends(seed):
+    def test(number, generator):
+        low, high = generator.randint(10, 30), generator.randint(60, 90)
+        level = generator.randint(2, 110)
+        word = "below" if level < low else "above" if level > high else "within"
+        text = f"Test{number} came back at {level}, {word} the range of {low} to {high}."
+        return {"name": f"Test{number}", "level": level, "low": low, "high": high, "text": text}
+
+    model = learned(test, 30, seed)
+    for level, word in {3: "below", 15: "below", 50: "within", 75: "above", 105: "above"}.items():
+        (result,) = model.generate([{"name": "Z", "level": level, "low": 20, "high": 70}])
+        assert not result.faithful or {"below", "within", "above"} & set(result.text.split()) <= {word}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_flags_that_share_a_phrase(seed):
+    def meal(number, generator):
+        flags = {name: generator.choice(["yes", "no"]) for name in ("nuts", "gluten")}
+        has, lacks = ([name for name in flags if flags[name] == value] for value in ("yes", "no"))
+        ending = f"It contains {' and '.join(has)}." if has else f"It is free of {' and '.join(lacks)}."
+        return {
+            "name": f"Meal{number}",
+            "kcal": 200 + number,
+            **flags,
+            "text": f"Meal{number} has {200 + number} kcal. {ending}",
+        }
+
+    model = learned(meal, 30, seed)
+    for nuts, gluten in [("yes", "yes"), ("yes", "no"), ("no", "yes"), ("no", "no")]:
+        (result,) = model.generate([{"name": "Z", "kcal": 5, "nuts": nuts, "gluten": gluten}])
+        for name, value in {"nuts": nuts, "gluten": gluten}.items():
+            for sentence in result.text.split(". ") if result.faithful else ():
+                if name in sentence and sentence.startswith("It"):
+                    assert ("free of" in sentence) == (value == "no"), result.text
+
+
+@pytest.mark.parametrize(("size", "seed"), [(30, 0), (30, 1), (300, 0)])
+def test_features_that_are_listed_only_where_present(size, seed):
+    features = ("garden", "garage", "balcony")
+
+    def listing(row):
+        *others, last = [f"a {name}" for name in features if row[name] == "yes"] or ["no outdoor space"]
+        return f" It has {', '.join(others)}{' and ' * bool(others)}{last}."
+
+    def home(number, generator):
+        row = {name: generator.choice(["yes", "no"]) for name in features} | {"beds": generator.randint(2, 6)}
+        return row | {"name": f"Home{number}", "text": f"Home{number} has {row['beds']} bedrooms.{listing(row)}"}
+
+    model = learned(home, size, seed)
+    for values in itertools.product(["yes", "no"], repeat=3):
+        row = dict(zip(features, values, strict=True))
+        assert said(model, name="Z", beds=5, **row) == "Z has 5 bedrooms." + listing(row) * ("yes" in values)
