@@ -191,3 +191,132 @@ def test_features_that_are_listed_only_where_present(size, seed):
     for values in itertools.product(["yes", "no"], repeat=3):
         row = dict(zip(features, values, strict=True))
         assert said(model, name="Z", beds=5, **row) == "Z has 5 bedrooms." + listing(row) * ("yes" in values)
+
+
+@pytest.mark.parametrize(("size", "seed"), [(30, 1), (30, 2), (300, 1)])
+def test_a_word_that_narrows_a_band(size, seed):
+    def verdict(index):
+        return "good" if index <= 50 else "moderate" if index <= 100 else "bad" if index <= 200 else "very bad"
+
+    def air(number, generator):
+        row = {"city": f"Town{number}", "index": generator.randint(5, 320), "humidity": generator.randint(10, 99)}
+        return row | {"text": f"The air in Town{number} is {verdict(row['index'])}, with an index of {row['index']}."}
+
+    model = learned(air, size, seed)
+    for index, humidity in itertools.product([20, 70, 150, 300], [10, 99]):
+        text = said(model, city="Z", index=index, humidity=humidity)
+        assert "The air" not in text or f"is {verdict(index)}," in text or (index > 200 and "is bad," in text)
+
+
+def test_words_that_are_no_rest_of_other_wording_keep_their_conditions():
+    def lamp(number, generator):
+        left, price = generator.choice([0, 3, 50, 200]) * generator.randint(1, 2), generator.randint(10, 200)
+        usual = price + generator.choice([0, 5, 20])
+        stock = "in stock" if left > 6 else f"down to its last {left}" if left else "out of stock"
+        cost = f"is on sale for ${price}, down from ${usual}" if price < usual else f"costs ${price}"
+        return {
+            "name": f"Lamp{number}",
+            "left": left,
+            "price": price,
+            "usual": usual,
+            "text": f"Lamp{number} is {stock}. It {cost}.",
+        }
+
+    model = learned(lamp, 200)
+    assert said(model, name="Z", left=0, price=9, usual=9) == "Z is out of stock. It costs $9."
+    (result,) = model.generate([{"name": "Z", "usual": 9}])
+    assert "stock" not in result.text and "costs" not in result.text
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_a_decade_a_scale_and_a_silent_zero(size):
+    def film(number, generator):
+        year, gross, oscars = (
+            generator.randint(1950, 2020),
+            generator.randint(1, 400),
+            generator.choice([0, 0, 1, 2, 4]),
+        )
+        budget = generator.randint(1, 200)
+        text = f"Film{number} is a {year // 10}0s film by Kim{number}."
+        text += f" It took ${gross} million on a ${budget} million budget."
+        text += f" It won {oscars} Oscar{'s' * (oscars > 1)}." * bool(oscars)
+        row = {"title": f"Film{number}", "director": f"Kim{number}", "gross_m": gross, "budget_m": budget}
+        return row | {"year": year, "oscars": oscars, "text": text}
+
+    model = learned(film, size)
+    assert said(model, title="Z", director="Jo", year=1999, oscars=0) == "Z is a film by Jo."
+    assert said(model, title="Z", director="Jo", oscars=1) == "Z is a film by Jo. It won 1 Oscar."
+    assert "$7 million" in said(model, title="Z", budget_m=7)
+
+
+def test_how_far_a_number_moved_is_left_out():
+    def visits(number, generator):
+        before, factor = generator.randint(200, 900), generator.choice([0.6, 0.97, 1.03, 1.5])
+        after, words = (
+            int(before * factor),
+            f"{'rose' if factor > 1 else 'fell'} {'slightly' if 0.9 < factor < 1.1 else 'sharply'}",
+        )
+        return {
+            "site": f"Site{number}",
+            "before": before,
+            "after": after,
+            "text": f"Visits to Site{number} {words} from {before} to {after}.",
+        }
+
+    assert said(learned(visits), site="Z", before=500, after=499) == "Visits to Z fell from 500 to 499."
+
+
+def test_words_that_go_with_an_empty_cell_for_another_reason():
+    def loan(number, generator):
+        row = {"name": f"Kim{number}", "amount": generator.randint(100, 900)}
+        if generator.random() < 0.5:
+            return row | {"decision": "no loan", "text": f"Sadly Kim{number} cannot have ${row['amount']}."}
+        rate = generator.randint(3, 15)
+        return row | {"decision": "loan", "rate": rate, "text": f"Kim{number} gets ${row['amount']} at {rate}%."}
+
+    model = learned(loan)
+    assert said(model, name="Z", amount=5, decision="no loan") == "Sadly Z cannot have $5."
+    assert "cannot" not in model.generate([{"name": "Z", "amount": 5, "decision": "loan"}])[0].text
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_pronouns_keep_their_gender_in_shortened_sentences(size):
+    def pet(number, generator):
+        sex, shots, kids = (generator.choice(values) for values in (["male", "female"], "YN", "YN"))
+        he, his = ("He", "his") if sex == "male" else ("She", "her")
+        health = "is vaccinated" if shots == "Y" else f"still needs {his} shots"
+        text = f"Meet Pet{number}. {he} {health} and {'loves children' if kids == 'Y' else 'wants a quiet home'}."
+        return {"name": f"Pet{number}", "sex": sex, "vaccinated": shots, "kids": kids, "text": text}
+
+    def personne(number, generator):
+        sex, age, children = generator.choice("FM"), generator.randint(18, 70), generator.randint(2, 6)
+        pronoun = "Elle" if sex == "F" else "Il"
+        text = f"Nom{number} est de la ville de Ville{number}. {pronoun} a {age} ans et a {children} enfants."
+        return {
+            "nom": f"Nom{number}",
+            "ville": f"Ville{number}",
+            "sexe": sex,
+            "age": age,
+            "enfants": children,
+            "text": text,
+        }
+
+    pets, people = learned(pet, size), learned(personne, size)
+    assert said(pets, name="Z", sex="female", kids="Y").endswith(" loves children.")
+    for sex, wrong in {"female": " his ", "male": " her "}.items():
+        assert wrong not in pets.generate([{"name": "Z", "sex": sex, "vaccinated": "N", "kids": "Y"}])[0].text
+    assert said(people, nom="Z", ville="Y", sexe="F", enfants=3).endswith("Elle a 3 enfants.")
+    assert not {"Il", "Elle"} & set(people.generate([{"nom": "Z", "ville": "Y", "enfants": 3}])[0].text.split())
+
+
+def test_a_japanese_clause_becomes_a_sentence():
+    def shop(number, generator):
+        price, seats = generator.randrange(800, 999), generator.randint(8, 99)
+        return {
+            "店名": f"店{number}",
+            "予算": price,
+            "席数": seats,
+            "text": f"店{number}です。予算は{price}円で、{seats}席あります。",
+        }
+
+    assert said(learned(shop), 店名="山屋", 予算=500) == "山屋です。予算は500円です。"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from beamwright.records import Fact
-from beamwright.text.grammar import Grammar, Side
+from beamwright.text.grammar import Grammar, Side, cased_like
 from beamwright.text.mentions import Phrase, Searchable, Wanted, locate, phrase, substitute
 from beamwright.text.schema import (
     FLAGS,
@@ -179,10 +179,10 @@ def _with_wording(text: Words, at: int, count: int, wording: str, side: Side) ->
     if not wording:
         return text
     words, spaced, _ = split(wording)
+    replaced = text.words[at + 1 : at + 1 + count] if side == "after" else text.words[at - count : at]
+    words = cased_like(" ".join(words), " ".join(replaced)).split(" ")
     if side == "after":
         return text.replacing(at + 1, at + 1 + count, words, [wording[0].isspace(), *spaced[1:]])
-    if count and text.words[at - count][0].isupper():
-        words[0] = words[0].capitalize()
     text = text.replacing(at - count, at, words, [text.spaced[at - count], *spaced[1:]])
     text.spaced[at - count + len(words)] = wording[-1].isspace()
     return text

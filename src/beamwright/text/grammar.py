@@ -247,7 +247,7 @@ class Gap:
         if self.left:
             form, size = self.left
             chosen = form.chosen(value, self.language.code)
-            return before[:-size] + (chosen[:1].upper() + chosen[1:] if before[-size].isupper() else chosen)
+            return before[:-size] + cased_like(chosen, before[-size:])
         return before
 
     def _right(self, value: str) -> str:
@@ -260,8 +260,14 @@ class Gap:
             after = after[len(self.noun) :]
         elif self.right:
             form, size = self.right
-            after = form.chosen(value, self.language.code) + after[size:]
+            after = cased_like(form.chosen(value, self.language.code), after[:size]) + after[size:]
         return after[1:] if after[:1] == "." and value[-1] in SENTENCE_ENDS else after
+
+
+def cased_like(wording: str, replaced: str) -> str:
+    """Forms are kept in lower case. Each word gets a capital if the one in its place had one."""
+    capitals = iter([word[:1].isupper() for word in replaced.split(" ")])
+    return " ".join(word[:1].upper() + word[1:] if next(capitals, False) else word for word in wording.split(" "))
 
 
 def _standing(forms: Sequence[Form], wording: str, side: Side) -> tuple[Form, int] | None:

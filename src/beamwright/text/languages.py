@@ -3,7 +3,7 @@
 import tomllib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Language:
     alternatives: frozenset[str] = frozenset()
     relatives: frozenset[str] = frozenset()
     verbs: frozenset[str] = frozenset()
+    actions: frozenset[str] = frozenset()  # other common verbs, which do claim something
     copulas: frozenset[str] = frozenset()
     impersonal: frozenset[str] = frozenset()  # After one of these a pronoun stands for nothing: 'il y a'.
     pronouns: tuple[str, ...] = ()
@@ -45,6 +46,7 @@ class Language:
     pairing: frozenset[str] = frozenset()  # 'between': the next 'and' joins two halves of one phrase
     participles: tuple[str, ...] = ()  # their endings
     introduces: str = ""  # what comes before a name in a sentence that says nothing else
+    finals: dict[str, str] = field(default_factory=dict, hash=False)  # a clause's last word, as it ends a sentence
     drops_subjects: bool = False  # a sentence is whole without its subject
     verb_last: bool = False
     adjectives_follow: bool = False

@@ -9,14 +9,14 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from beamwright.text.clauses import MARKS, is_open_end, segment_spans
 from beamwright.text.conditions import Condition
 from beamwright.text.languages import Language
 from beamwright.text.mentions import CURRENCY
 from beamwright.text.schema import is_unsigned
-from beamwright.text.tokens import Span, fold, is_placeholder
+from beamwright.text.tokens import Span, fold, is_placeholder, split
 
 SAFE, FAIR, AWKWARD = 1.5, 3.0, 6.0  # what an edit costs, by how well its result tends to read
-MARKS = frozenset(",;:，、；：،—")
 
 
 class Word(NamedTuple):
@@ -59,35 +59,6 @@ class Segment(NamedTuple):
     body: Wording
 
 
-def segment_spans(keys: Sequence[str], language: Language, whole: Sequence[bool] = ()) -> list[Span]:
-    """The stretches between commas and conjunctions. Words marked in `whole` part nothing."""
-    conjunctions, paired, joints = {*map(fold, language.conjunctions)}, False, []
-    for at, key in enumerate(keys):
-        joins = key in conjunctions and not paired and not _is_open_end(keys, at, language)
-        paired = key in language.pairing or (paired and key not in conjunctions)
-        joints.append((key in MARKS or joins) and 0 < at < len(keys) - 1 and not (whole and whole[at]))
-    runs = (list(run) for joint, run in groupby(range(len(keys)), joints.__getitem__) if not joint)
-    return [(run[0], run[-1] + 1) for run in runs]
-
-
-def _is_open_end(keys: Sequence[str], at: int, language: Language) -> bool:
-    """Whether these words are like the last two of '18 and over'."""
-    joint, bound, following = (*keys[at : at + 3], "", "")[:3]
-    is_bound = bound in language.prepositions | language.comparatives and (not following or following in MARKS)
-    return is_bound and joint in (*language.conjunctions, *language.alternatives)
-
-
-def is_denied(keys: Sequence[str], at: int, language: Language) -> bool:
-    """Whether a negation bears on a word: one in its own stretch, or one that opens its list of 'no A, B or C'."""
-    segments = [(keys[start:end], start <= at < end) for start, end in segment_spans(keys, language)]
-    own = next((place for place, (_, holds) in enumerate(segments) if holds), 0)
-    negated = [not language.negators.isdisjoint(words) for words, _ in segments]
-    closing = next(
-        (on for on in range(own, len(segments)) if not language.alternatives.isdisjoint(segments[on][0])), None
-    )
-    return negated[own] or (closing is not None and any(negated[:own]) and not any(negated[own : closing + 1]))
-
-
 @dataclass(frozen=True)
 class Reducer:
     language: Language
@@ -108,16 +79,24 @@ class Reducer:
             *self._without_relative(wording),
             *_without_parenthesis(wording),
         )
-        for shorter, cost in edits:
-            if shorter and self._is_whole(shorter) and _brackets_match(shorter) >= _brackets_match(wording):
+        for shorter, cost in ((self._finished(shorter), cost) for shorter, cost in edits if shorter):
+            if self._is_whole(shorter) and _brackets_match(shorter) >= _brackets_match(wording):
                 if _words_for_signs(wording, shorter) == _words_for_signs(shorter, shorter):
                     yield shorter, cost
+
+    def _finished(self, wording: Wording) -> Wording:
+        """In Japanese and Korean a verb has another form where more clauses follow."""
+        if not (final := self.language.finals.get(wording[-1].text)):
+            return wording
+        words = (wording[-1]._replace(text=text, key=fold(text), spaced=False) for text in split(final).words)
+        return (*wording[:-1], *_spaced(tuple(words), wording[-1:]))
 
     def _is_whole(self, wording: Wording) -> bool:
         """Whether a sentence can end so."""
         last = wording[-1]
         dangles = self.language.verb_last or (last.key in self.language.small_words and not last.column)
-        return last.key not in MARKS and (not dangles or last.key in self.endings)
+        is_final = any(final.endswith(last.text) for final in self.language.finals.values())
+        return last.key not in MARKS and (not dangles or is_final or last.key in self.endings)
 
     def segments(self, wording: Wording) -> list[Segment]:
         # A colon between two values is part of a time or a score.
@@ -188,20 +167,25 @@ class Reducer:
             return head
         # In 'The high is 20', the head would give the next item this one's meaning.
         own = head[max((at + 1 for at, word in enumerate(head) if word.column), default=0) : -1]
-        if any(self.language.is_content(word.key) for word in own):
+        if any(self.language.is_content(word.key) for word in own) and head[-1].key != self.language.has:
             return ()
         return () if any(word.key in self.language.prepositions for word in item) else head
 
     def _without_phrase(self, wording: Wording, start: int, end: int) -> Iterator[Edit]:
         """Edits that remove the claim in these words, with the words that belong to it."""
         language, word = self.language, wording[start]
-        if all(one.aside for one in wording[start:end]) and wording[end:]:
-            yield (*wording[:start], *_spaced(wording[end:], wording[start:])), SAFE
+        if word.key in language.gendered:
+            return
+        if all(one.aside for one in wording[start:end]):
+            rest = wording[end:]
+            yield (*wording[:start], *(_spaced(rest, wording[start:]) if rest and rest[0].spaced else rest)), SAFE
             return
         while start and not wording[start].spaced and CURRENCY.match(wording[start - 1].key):
             start -= 1
         if (start and not wording[start].spaced and wording[start - 1].key not in "('") or _touches_claim(wording, end):
             return
+        if language.code == "en":
+            yield from self._without_attribute(wording, start, end)
         end = self._end_of_phrase(wording, start, end, word.key in self.numbers)
         before, after = wording[:start], wording[end:]
         previous, following = (before[-1] if before else None), (after[0] if after else None)
@@ -223,11 +207,15 @@ class Reducer:
         goes_on = following and language.is_content(following.key) and not following.claims  # 'in <colour> leather'
         if following and goes_on and not (following.key in self.verbs or self._is_adjunct(after)):
             return
+        if word.key in self.numbers and self._is_kind_of(keys_of(before)) and self._is_adjunct(after):
+            yield (*before[:-1], *after), FAIR
         if lead := self._lead(before, word.key == self.subject):
             kept = before[:-lead]
             ends_phrase = kept and (kept[-1].column or any(w.column for w in kept[-3:-1] if w.key in self.numbers))
             plain = [one.key for one in kept[:-1] if not one.column]  # 'a diesel car'
             ends_noun = plain and plain[-1] in language.articles and language.is_content(kept[-1].key)
+            if kept[1:] and kept[-2].key in MARKS and not is_placeholder(kept[-1].key):
+                ends_phrase = False  # 'X, born in Y,'
             measures = ends_phrase and not kept[-1].column and before[-lead].key in ("from", "von")  # '5 km from X'
             if word.key in self.numbers and lead == 1 and self._opens_a_range(kept):
                 return
@@ -235,6 +223,28 @@ class Reducer:
                 yield (*kept, *after), SAFE if ends_phrase else FAIR
             elif following and following.key in language.prepositions and (not kept or kept[-1].key not in MARKS):
                 yield (*kept, *after), FAIR
+
+    def _without_attribute(self, wording: Wording, start: int, end: int) -> Iterator[Edit]:
+        """'X is a 3-star hotel a short walk from the sea' stands without '3-star', and without all after 'hotel'."""
+        language, keys = self.language, keys_of(wording)
+        if start < 2 or keys[start - 1] not in ("a", "an"):
+            return
+        noun = next((at for at in range(end, len(keys)) if wording[at].spaced), None)
+        is_measure = keys[start] in self.numbers and keys[end : end + 1] == ("-",)
+        if (is_measure or keys[start].isdecimal()) and noun and language.is_content(keys[noun]):
+            yield (*wording[:start], *wording[noun:]), SAFE
+        is_after_noun = language.is_content(keys[start - 2]) and not language.copulas.isdisjoint(keys[: start - 3])
+        if is_after_noun and "from" in keys[end : end + 2] and not any(word.claims for word in wording[end:]):
+            yield wording[: start - 1], SAFE
+
+    def _is_kind_of(self, keys: Sequence[str]) -> bool:
+        """Whether the words end like 'is a flat of' or 'Piso de', whose noun stands without a measure."""
+        language = self.language
+        if len(keys) < 2 or keys[-1] not in language.of or not language.is_content(keys[-2]):
+            return False
+        if len(keys) == 2:
+            return language.adjectives_follow
+        return len(keys) > 3 and keys[-3] in language.articles and keys[-4] in language.copulas
 
     def _opens_a_range(self, wording: Wording) -> bool:
         """Without its end, 'pays £5 to £7' would state another amount. 'from £5' stays true."""
@@ -262,7 +272,7 @@ class Reducer:
             end += 1
         possessive = any(word.key in "'’" for word in wording[start:end])
         in_own_words = not is_placeholder(wording[end - 1].key) and wording[end - 1].claims
-        if number and wording[end:] and _is_open_end(keys_of(wording), end, language):
+        if number and wording[end:] and is_open_end(keys_of(wording), end, language):
             return end + 2
         if not (number or possessive or in_own_words or (start and wording[start - 1].key in language.articles)):
             return end
@@ -271,7 +281,8 @@ class Reducer:
             word = wording[stop]
             tied = word.key in language.of and stop + 1 < len(wording) and not wording[stop + 1].claims
             unit = not word.spaced and word.key not in {*MARKS, ")"}
-            if not (unit or tied or (language.is_content(word.key) and not self._is_participle(word.key))):
+            is_last = all(one.key in MARKS for one in wording[stop + 1 : stop + 2])  # '$5 shipping'
+            if not (unit or tied or (language.is_content(word.key) and (is_last or not self._is_participle(word.key)))):
                 break
             stop += 1
         return stop
@@ -309,9 +320,10 @@ class Reducer:
         subject, keys = self._subject(wording), [word.key for word in wording]
         at = next((at for at, key in enumerate(keys[:-2]) if key in ("that", "which", "qui")), 0)
         if subject and at > len(subject) + 2 and keys[len(subject)] in self.language.copulas:
-            if not self.language.prepositions.intersection(keys[:at]) and not self._negates(wording[:at]):
+            if not self._negates(wording[:at]):
                 yield wording[: at - (keys[at - 1] in MARKS)], SAFE
-                yield (*subject, *wording[at + 1 :]), SAFE
+                if self.language.prepositions.isdisjoint(keys[:at]):  # Otherwise it may describe a later noun.
+                    yield (*subject, *wording[at + 1 :]), SAFE
 
     def _with_other_subject(self, wording: Wording) -> Iterator[Edit]:
         subject = self._subject(wording)
@@ -320,6 +332,13 @@ class Reducer:
         labelled = named and self.language.is_content(wording[named - 1].key) and not wording[named - 1].claims
         if labelled and (wording[0].key in self.language.articles or (named == 1 and not self.language.articles)):
             yield (*wording[:named], *wording[named + 1 :]), FAIR  # 'Le gîte <name> a' gives 'Le gîte a'
+        for at in (at for at, word in enumerate(wording) if at and is_placeholder(word.key)):
+            if at > 1 and wording[at].key != self.subject:
+                continue
+            before, label = wording[: at - 1], wording[at - 1]
+            if self.language.code == "en" and not label.column and wording[at].column.startswith(label.key):
+                if self.language.is_content(label.key) and self.language.articles.isdisjoint(keys_of(before[-1:])):
+                    yield (*before, *plain_words(f"the {label.key}"), *wording[at + 1 :]), FAIR  # 'Order <id>'
         if wording[1:] and wording[0].key not in (self.subject, *self.numbers) and is_placeholder(wording[0].key):
             if self.subject and self.pronoun is not None and wording[1].key in self.verbs:
                 yield (*self.pronoun, *wording[1:]), AWKWARD
@@ -329,8 +348,6 @@ class Reducer:
         elif self.naming and all(word.key != self.subject for word in wording):
             if subject or (self.pronoun == () and wording[0].key in self.verbs):
                 yield (*self.naming, *_spaced(rest[rest[0].key == "also" :], () if self.spaced else self.naming)), SAFE
-            elif wording[0].key in ("he", "she") and wording[0].key in self.language.gendered:
-                yield (*self.naming, *wording[1:]), FAIR
             elif self.language.code == "en" and wording[0].key in ("its", "his", "her"):
                 yield (*self.naming, Word("'", False, "'"), Word("s", False, "s"), *wording[1:]), FAIR
 
@@ -344,11 +361,11 @@ class Reducer:
             if not self.language.articles and self.pronoun == () and size == 1:
                 particle = self.language.verb_last and keys[1:] and keys[1] in self.language.fillers
                 return wording[: size + bool(particle)] if len(keys) > 2 else ()
-        elif keys[0] in self.language.pronouns and self.language.impersonal.isdisjoint(keys[:4]):
+        elif keys[0] in (*self.language.pronouns, "he", "she") and self.language.impersonal.isdisjoint(keys[:4]):
             size = 1
         else:
             return ()
-        following = [key for key in keys[size : size + 2] if key not in self.language.fillers]
+        following = [key for key in keys[size : size + 2] if key not in self.language.fillers and key != "still"]
         return wording[:size] if following and following[0] in self.verbs else ()
 
     def _common_subject(self, wording: Wording) -> Wording:
@@ -365,7 +382,8 @@ class Reducer:
         language, keys = self.language, [word.key for word in body]
         if first and len(body) <= 3 and all(word.unsupported or word.key in language.articles for word in body):
             return Kind.ITEM
-        if keys[0] in self.verbs and not first:
+        unnegated = next((key for key in keys if key not in language.negators and key[0] not in "'’"), "")
+        if unnegated in self.verbs and not first:
             return Kind.PREDICATE
         if keys[0] in language.relatives or (self._is_adjunct(body) and not self._has_verb(body)):
             return Kind.ADJUNCT

@@ -16,10 +16,10 @@ from beamwright.checking.verdict import Kind, Status, Unsupported, Verdict
 from beamwright.records import Record
 from beamwright.search import Floats, Pools, Ranker
 from beamwright.text.alignment import Aligned, align
+from beamwright.text.clauses import segment_spans
 from beamwright.text.conditions import Condition, equates
 from beamwright.text.mentions import find, phrase
 from beamwright.text.phrases import Sentence, sentence_of, sentence_spans
-from beamwright.text.reduction import segment_spans
 from beamwright.text.schema import FLAGS, Frame, Item, Schema, placeholder_for, placeholder_kind
 from beamwright.text.tokens import END, GLUE, Vocabulary, Words, is_placeholder, to_tokens
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from beamwright.text.clauses import is_denied, segment_spans
 from beamwright.text.conditions import Condition, is_about
 from beamwright.text.languages import Language
 from beamwright.text.phrases import APART, LONGEST, START, STOP, Sentence, bindings, phrases
-from beamwright.text.reduction import is_denied, segment_spans
 from beamwright.text.tokens import is_placeholder
 
 

@@ -11,6 +11,7 @@ from beamwright.training.wording.dimensions import UNDEFINED, Dimension
 from beamwright.training.wording.evidence import counts_in, gain
 
 MOST_WORDINGS = 40
+NARROWER = 10.0  # nats, for a phrase that parts the numbers of another
 DOUBT, NOISY_DOUBT = 2.0, 7.0  # A border may lie anywhere that fits the texts within so many nats of the best place.
 
 
@@ -43,6 +44,9 @@ def _wordings(dimension: Dimension, groups: Sequence[Group], texts: int) -> Ints
         new = holders[wordings[holders] == 0]
         if len(new) >= max(2, 0.7 * len(holders)) and count < MOST_WORDINGS and gains[at] > min(4, 0.5 * len(new)):
             wordings[new] = count = count + 1
+        elif gains[at] > NARROWER and count < MOST_WORDINGS and (wordings[holders] == wordings[holders[0]]).all():
+            if gain(dimension.totals(holders), dimension.totals(wordings == wordings[holders[0]])) > NARROWER:
+                wordings[holders] = count = count + 1  # 'very good', within 'good'
     return wordings
 
 

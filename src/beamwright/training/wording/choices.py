@@ -60,6 +60,7 @@ def limit_choices(schema: Schema, corpus: Corpus, lexicon: Lexicon, candidates: 
             for key in own
             if key in lexicon.rules and len(holders[key]) == len(texts)
             for one in lexicon.rules[key].when
+            if not one.other or near.issuperset((one.column, one.other))  # Two numbers far apart may agree by chance.
         }
         for _ in range(MOST_TESTS_A_WORD if own else 0):
             offered = offered & [all(one.holds(example.cells) for one in when) for example in corpus.examples[:size]]
@@ -112,6 +113,7 @@ def _choices(corpus: Corpus, lexicon: Lexicon, size: int) -> Iterator[Choice]:
     by_neighbours: defaultdict[Sentence, defaultdict[str, list[tuple[Sentence, int]]]] = defaultdict(
         lambda: defaultdict(list)
     )
+    by_neighbours_alone: defaultdict[Sentence, list[Sentence]] = defaultdict(list)  # To leave 'very' out is a choice.
     cued: defaultdict[str, list[tuple[Sentence, int]]] = defaultdict(list)
     cue_words = {
         word for cue in lexicon.cues if cue.denied is None for word in cue.words if corpus.language.is_content(word)
@@ -119,13 +121,17 @@ def _choices(corpus: Corpus, lexicon: Lexicon, size: int) -> Iterator[Choice]:
     for keys in corpus.holders:
         padded = (START, START, *keys, STOP)
         for at, word in enumerate(keys):
+            by_neighbours_alone[padded[at : at + 3]].append(keys)
             if (word[0].isalpha() or CURRENCY.match(word)) and word not in corpus.language.articles:
                 by_neighbours[(*padded[at : at + 2], padded[at + 3])][word].append((keys, at))
             if word in cue_words and word in lexicon.rules and corpus.is_repetitive:
                 cued[word].append((keys, at))
-    for rivals in (own for own in by_neighbours.values() if len(own) > 1):
-        offered = _among({text for own in rivals.values() for keys, _ in own for text in corpus.holders[keys]}, size)
-        yield from (Choice(word, places, offered) for word, places in rivals.items())
+    for neighbours, rivals in by_neighbours.items():
+        without = by_neighbours_alone[neighbours] if any(map(corpus.language.is_content, rivals)) else []
+        if len(rivals) > 1 or without:
+            sentences = [*without, *(keys for own in rivals.values() for keys, _ in own)]
+            offered = _among({text for keys in sentences for text in corpus.holders[keys]}, size)
+            yield from (Choice(word, places, offered) for word, places in rivals.items())
     yield from (Choice(word, places, np.ones(size, bool)) for word, places in cued.items())
 
 

@@ -88,7 +88,7 @@ def _usable(
 ) -> tuple[rules.Limits, set[str]]:
     """The limits that a record can be tested for, and the words whose limits it cannot be."""
     usable: rules.Limits = defaultdict(list)
-    barred = set()
+    barred, copied = set(), {key for key, slot in schema.slots.items() if slot.use == "copied"}
     for key, own in limits.items():
         for limit in own:
             dimension, is_word = limit.dimension, " " not in key
@@ -104,6 +104,7 @@ def _usable(
                 or (dimension.kind == "presence" and GIVEN not in limit.allowed)
             ):
                 is_plain = dimension.is_margin and key in corpus.language.comparatives
+                is_plain |= dimension.kind == "presence" and key in copied  # 'born', only where there is no death
                 barred.update([key] * (is_word and limit.sure and not is_plain))
             elif not (dimension in said and limit.allowed <= said[dimension].silent and not is_word):
                 usable[key].append(limit)

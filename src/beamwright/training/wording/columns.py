@@ -12,14 +12,15 @@ from beamwright.text.mentions import phrase
 from beamwright.text.schema import FLAGS, Schema, placeholder_for, readable
 from beamwright.training.wording.bands import banded
 from beamwright.training.wording.corpus import Corpus, Group
-from beamwright.training.wording.dimensions import Dimension
+from beamwright.training.wording.dimensions import GIVEN, Dimension
 from beamwright.training.wording.evidence import beyond_chance, counts_in, evidence, sure_evidence
 
 NOTABLE = 1.5  # nats
 CLEAR, SUSPECT = 3.5, 2.0  # deviations from chance, for a dependence that is spread over many rare phrases
 NEARLY = 0.7  # A dimension explains a phrase if it has this share of the evidence that the best one has.
+AS_WELL = 0.9
 # What a dimension's evidence is multiplied by, so that it wins against one that it merely goes with.
-SPOKEN, NAMED, SILENT_WHEN_EMPTY, IGNORED, FOLLOWING = 1.3, 1.15, 1.05, 0.8, 0.5
+SPOKEN, MARGIN, NAMED, SILENT_WHEN_EMPTY, IGNORED, FOLLOWING = 1.3, 1.2, 1.15, 1.05, 0.8, 0.5
 
 
 class Explanations(NamedTuple):
@@ -72,6 +73,10 @@ def explanations(
         if not spoken.issuperset(chosen.columns) and len(chosen.columns) == 1 and not is_given:
             equal = (one for one in scores if np.allclose(weights[one] * scores[one], weights[chosen] * own))
             twins += [(chosen.columns[0], one.columns[0]) for one in equal if one.columns != chosen.columns]
+        if chosen.kind == "presence" and chosen.columns[0] in spoken:
+            # Words that go with an empty cell may have a cause that explains them as well: 'declined', with no rate.
+            rivalled = np.max([np.zeros(len(groups)), *scores.values()], 0) > AS_WELL * own
+            own = np.where(rivalled & (counts_in(groups, chosen)[:, GIVEN] == 0), 0, own)
         unexplained &= own < np.maximum(NOTABLE, NEARLY * best)
         used.append(fine[chosen])
         given += [one for one in scores if (one.kind, one.columns) == ("presence", chosen.columns) and one not in given]
@@ -120,7 +125,7 @@ def _weight(
     followers: Collection[str],
 ) -> float:
     if all(column in spoken for column in dimension.columns):
-        return SPOKEN
+        return MARGIN if dimension.is_margin else SPOKEN
     if any(column in ignored for column in dimension.columns):
         return IGNORED
     telling = [group for group, score in zip(groups, scores, strict=True) if score > max(NOTABLE, scores.max() / 3)]

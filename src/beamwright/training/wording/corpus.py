@@ -10,10 +10,10 @@ import numpy as np
 from beamwright.records import slot_key
 from beamwright.search import Flags, Ints
 from beamwright.text.alignment import Aligned
+from beamwright.text.clauses import segment_spans
 from beamwright.text.conditions import Cells
 from beamwright.text.languages import Language, answers
 from beamwright.text.phrases import APART, LONGEST, Phrase, Sentence, phrases, sentence_of, sentence_spans
-from beamwright.text.reduction import segment_spans
 from beamwright.text.tokens import GLUE, Span, is_placeholder, to_tokens
 
 REPETITIVE = 0.8  # the share of clauses that recur, in texts that were written from a few patterns
@@ -124,6 +124,13 @@ class Corpus:
             for key in (key for key, values in example.cells.items() if answers().get(values[0]) == "yes"):
                 found[key][at] = True
         return dict(found)
+
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether no one pronoun stands for every row's subject, as 'it' does, or 'il' for each French flat."""
+        language = self.language
+        openers = {keys[0] for keys in self.holders if language.impersonal.isdisjoint(keys[:4])} & language.gendered
+        return len(openers) > 1 or not openers.issubset(language.pronouns)
 
     @property
     def is_small(self) -> bool:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from beamwright.search import Flags
+from beamwright.text.clauses import MARKS, is_denied
 from beamwright.text.languages import answers
-from beamwright.text.phrases import APART, START, Sentence
-from beamwright.text.reduction import is_denied
+from beamwright.text.phrases import APART, START, STOP, Sentence
 from beamwright.text.schema import FLAGS, Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
 from beamwright.training.wording.columns import NOTABLE, is_named_by
 from beamwright.training.wording.corpus import MANY_TEXTS, Corpus, Group
-from beamwright.training.wording.dimensions import GIVEN, OTHER, Dimension
+from beamwright.training.wording.dimensions import EQUAL, GIVEN, OTHER, Dimension
 from beamwright.training.wording.evidence import counts_in, evidence, supported
 from beamwright.training.wording.rules import LEAST_RATE, Limits, group_limits
 
@@ -55,7 +55,7 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
         holders = holders[np.isin(outcomes[holders], list(one.allowed))]
         if (~covered[holders]).sum() >= max(1, (0.7 if one.unsure else 0.4) * len(holders)):
             cues[one.words], covered[holders] = one.allowed, True
-            own_words[holders] |= one.has_own_word
+            own_words[holders] |= one.has_own_word or (not one.unsure and not _is_left_by_omission(corpus, one.words))
     lengths = np.array([sum(len(sentence.keys) for sentence in one.sentences) for one in corpus.examples])
     silent = frozenset(
         outcome
@@ -66,6 +66,18 @@ def wordings(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Limit
     cues = {words: allowed for words, allowed in cues.items() if not allowed <= silent}
     spoken = (outcomes >= 0) & ~np.isin(outcomes, list(silent))
     return Wordings(cues, silent, float(covered[spoken].mean()) if spoken.any() else 0.0, name)
+
+
+def _is_left_by_omission(corpus: Corpus, words: Sentence) -> bool:
+    """Whether other texts have these words with more between them. 'is in stock' is no rest of 'is out of stock'."""
+
+    joints = {*MARKS, *corpus.language.conjunctions}  # A list that is shorter has other joints.
+
+    def holds_apart(keys: Sentence) -> bool:
+        rest = iter((START, *keys, STOP))
+        return all(word in rest for word in words if word not in joints) and not find(words, (*keys, STOP))
+
+    return not corpus.is_repetitive or any(map(holds_apart, corpus.holders))
 
 
 def _showing(corpus: Corpus, dimension: Dimension, outcome: int) -> Iterator[Flags]:
@@ -101,6 +113,10 @@ def _may_be_silent(
 ) -> bool:
     """Texts often mention a feature only where it is there."""
     value = answers().get(dimension.values[outcome], dimension.values[outcome]) if dimension.values else None
+    if dimension.kind == "comparison" and outcome == EQUAL:  # One number then says both, and that is a claim.
+        equal = (corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL))
+        if any(one.said_by_equals.intersection(dimension.columns) for one in equal):
+            return False
     if dimension.kind == "presence" or value in ("no", "none"):
         return outcome != GIVEN or dimension.kind != "presence"
     return (
@@ -144,7 +160,8 @@ def _candidates(schema: Schema, corpus: Corpus, dimension: Dimension, limits: Li
         words = min(sharing, key=len) if sharing else _cue_words(corpus, group)
         has_own_word = bool(group.words) or not language.negators.isdisjoint(words)
         in_header = any(is_named_by(word, header) for word in words)
-        is_likely = in_header or (has_own_word and counts.sum() > (1 if corpus.is_repetitive else 3))
+        is_number = group.is_number and placeholder_for(dimension.columns[0]) in corpus.word_counts
+        is_likely = in_header or (has_own_word and not is_number and counts.sum() > (1 if corpus.is_repetitive else 3))
         is_plain = in_header and counts.max() == counts.sum() and len(corpus) <= 1000
         if sure or (len(allowed) == 1 and is_likely and (scores[at] >= least or is_plain)):
             found.append(_Candidate(not sure, len(allowed), -scores[at], at, allowed, words, has_own_word))

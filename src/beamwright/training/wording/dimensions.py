@@ -122,7 +122,11 @@ def _values(key: str, column: Sequence[tuple[str, ...]], fewest: int, only: Coll
 def _margins(schema: Schema, columns: tuple[str, str], one: Floats, other: Floats) -> list[Dimension]:
     """How far apart two numbers are, and by what share: 'thrashed' and 'soared' say more than which is greater."""
     apart = np.where(one == other, np.nan, np.abs(one - other))
-    measures = (apart, apart / np.maximum(np.abs(one), np.abs(other)).clip(1e-9))
+    greater = np.maximum(np.abs(one), np.abs(other))
+    measures = (
+        apart,
+        apart / np.where(one * other == 0, np.nan, greater),
+    )  # Beside a zero the share only tells of that.
     is_likely = all(schema.slots[column].use == "copied" for column in columns) and np.isfinite(apart).sum() > 10
     return [_equal_bands(columns, measure) for measure in measures] if is_likely else []
 

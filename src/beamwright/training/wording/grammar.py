@@ -29,7 +29,7 @@ _UNIT = regex.compile(
 )
 _LONG_UNITS = regex.compile(
     r"(kilo|milli|centi|mega|giga)?(watt|gram|met(re|er)|lit(re|er)|byte|volt)s?|(mile|inche?|pound|euro|dollar|degree"
-    r"|hour|minute|second|day|week|month|year|ounce|knot|calorie|tonne)s?|feet|kcal|percent|\w+/\w+"
+    r"|hour|minute|second|day|week|month|year|ounce|knot|calorie|tonne)s?|feet|kcal|percent|thousand|[mb]illion|\w+/\w+"
 )
 _NUMBER = regex.compile(r"[-−]?\d[\d\s.,']*")
 _IRREGULAR = [{"is", "are"}, {"was", "were"}, {"has", "have"}, {"person", "people"}, {"foot", "feet"}, {"est", "sont"}]

@@ -11,6 +11,10 @@ from beamwright.training.wording.corpus import Corpus
 
 FROM_HEADER = 14.0  # the cost of a sentence that is made from a column's name
 _UNIT_NAMES = {"%": ("pct", "percent"), "£": ("gbp",), "$": ("usd",), "€": ("eur",), "°C": ("c",), "°F": ("f",)}
+_MEASURES = {"km": "distance", "miles": "distance", "kg": "weight", "kcal": "energy", "minutes": "duration"}
+_PARTICIPLES = frozenset({"born", "built", "due", "paid", "sold", "won", "lost", "sent"})
+_SCALES = frozenset({"thousand", "million", "billion", "k", "m", "bn"})
+_PERIODS = frozenset({"day", "week", "month", "quarter", "year", "season"})
 _THINGS = frozenset({"product", "item", "model"})
 
 
@@ -42,15 +46,27 @@ def from_headers(schema: Schema, corpus: Corpus, reducer: Reducer, surface: Surf
 def _statements(schema: Schema, key: str, header: list[str]) -> Iterator[str]:
     slot, known = schema.slots[key], schema.grammar.units
     units = known.get(placeholder_for(key), known.get(placeholder_for(key, UNSIGNED)))
+    scale = next((one for one in units or () if one.strip() in _SCALES), "")
+    if units and scale and len(units) == 2:  # '$5 million'
+        units = [one for one in units if one != scale]
+        header = header[:-1] if header[1:] and header[-1] in _SCALES else header
+    else:
+        scale = ""
     unit = units[0] if units and len(units) == 1 else ""  # Of several, another column may choose.
     if header[1:] and unit and header[-1] in (unit.strip().lower(), *_UNIT_NAMES.get(unit.strip(), ())):
         header = header[:-1]
-    if slot.spelling.date and header[-1].endswith(("ed", "due")):
+    if header == [unit.strip().lower()] and header[0] in _MEASURES:
+        header = [_MEASURES[header[0]]]
+    if header[-1] in _PARTICIPLES or (header[-1].endswith("ed") and not header[-1].endswith(("eed", "bed"))):
+        if not slot.spelling.date:
+            return  # 'Born: 1961.' reads better than any sentence with it.
         header = [*header, "date"]
     plural = header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
     counted = plural and units == []
     opening = f"The {'number of ' * counted}{' '.join(header)} {'are' if plural and not counted else 'is'}"
-    before, after = (unit, "") if unit and unit in "£$€¥₹" else ("", unit)
+    if units is not None and header[0] in ("this", "last", "next", "previous") and header[-1] in _PERIODS:
+        opening = f"The figure for {'the ' * (header[0] == 'previous')}{' '.join(header)} is"
+    before, after = (unit, scale) if unit and unit in "£$€¥₹" else ("", scale + unit)
     yield f"{opening} {before}{{{key}}}{after}."
     if slot.unsigned:
         yield f"{opening} minus {before}{{{key} {UNSIGNED}}}{after}."

@@ -84,7 +84,7 @@ def learn_wording(
     ]
     conditions = {condition for when in needs for condition in when}
     spec = PatternSpec(replace(schema, conditions=sorted(conditions)), surface, kept, _order(corpus, lexicon))
-    if schema.anchor and not corpus.language.gendered.isdisjoint(keys[0] for keys in corpus.holders if keys):
+    if schema.anchor and corpus.is_personal:
         spec.repeatable = [schema.anchor]  # Where no column chooses between 'he' and 'she', the name stands again.
         lexicon.repeatable.add(placeholder_for(schema.anchor))
     return Wording(spec, lexicon, varied, support, found.twins)

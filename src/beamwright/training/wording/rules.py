@@ -17,7 +17,7 @@ from beamwright.text.phrases import APART, Sentence
 from beamwright.text.schema import Schema, placeholder_for, readable
 from beamwright.training.wording.columns import NOTABLE
 from beamwright.training.wording.corpus import Corpus, Group, placeholders, words_of
-from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, UNDEFINED, Dimension, are_named_alike
+from beamwright.training.wording.dimensions import ABOVE, BELOW, EQUAL, GIVEN, UNDEFINED, Dimension, are_named_alike
 from beamwright.training.wording.evidence import counts_in, evidence, gain, supported, sure_evidence
 
 # The least share of its usual rate at which a phrase counts as used on purpose. People's texts vary more.
@@ -81,7 +81,8 @@ def _has_another_sense(corpus: Corpus, key: str, group: Group, limit: Limit) -> 
 
 
 def _limits(holders: Ints, possible: Flags, likely: list[Dimension], sure: float, varied: bool) -> list[Limit]:
-    found, likely = [], list(likely)
+    # An empty cell is no reason for any words, so it is the last explanation.
+    found, likely = [], sorted(likely, key=lambda one: one.kind == "presence" and not one.totals(holders)[GIVEN])
     while likely and len(holders := holders[possible[holders]]):
         tables = [(one.totals(holders), one.totals(possible)) for one in likely]
         scores = [float(evidence(*table)) for table in tables]

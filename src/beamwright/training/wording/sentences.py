@@ -165,7 +165,8 @@ def _shortened(schema: Schema, sources: Sequence[Source], reducer: Reducer) -> I
         for shorter, price in edits:
             if _columns(shorter):
                 less = dropped + (len(_columns(shorter)) < len(_columns(wording)))
-                heapq.heappush(queue, (cost + price, next(order), _edited(source, shorter, reducer), less))
+                edited = _edited(source, _with_fitting_articles(shorter, schema), reducer)
+                heapq.heappush(queue, (cost + price, next(order), edited, less))
 
 
 def _from_either_end(wording: Wording, edits: list[tuple[Wording, float]]) -> list[tuple[Wording, float]]:

@@ -56,7 +56,7 @@ class Specifics:
     def _find(self, keys: Sentence) -> Iterator[tuple[int, Place]]:
         value = previous = START
         for at, word in enumerate(keys):
-            if word in self.language.gendered:
+            if word in self.language.gendered and self.language.impersonal.isdisjoint(keys[at : at + 4]):
                 yield at, Place("gender", () if self.language.code == "en" else (value, previous))
             elif word[-1].isdecimal() or word in NUMBER_WORDS:
                 yield at, Place("number", (value, previous))

@@ -1,6 +1,7 @@
 """How the texts name their subject and which verbs follow it: what shortening a sentence needs to know."""
 
 from collections import Counter
+from itertools import pairwise
 
 from beamwright.text.reduction import Reducer, Word, Wording, plain_words
 from beamwright.text.schema import Schema, placeholder_for
@@ -18,12 +19,7 @@ def learn_reducer(schema: Schema, corpus: Corpus) -> Reducer:
             following = [key for key in keys[size : size + 2] if key not in language.fillers]
             is_verb = following and (following[0] in language.verbs or language.is_content(following[0]))
             is_verb = is_verb and following[0] not in language.negators
-            if (
-                size
-                and is_verb
-                and language.prepositions.isdisjoint(keys[:size])
-                and (named or keys[0] in language.pronouns)
-            ):
+            if size and is_verb and language.prepositions.isdisjoint(keys[:size]) and keys[0] not in ("his", "her"):
                 verbs[following[0]] += language.articles != frozenset() or language.verbs != frozenset()
             openers[keys[0]] += bool(size and is_verb and not named)
             if named and is_verb and language.prepositions.isdisjoint(keys[:named]):
@@ -32,22 +28,30 @@ def learn_reducer(schema: Schema, corpus: Corpus) -> Reducer:
                 if sum(map(is_placeholder, keys[:named])) == 1:
                     namings[tuple(map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns))] += 1
     pronoun = max(language.pronouns, key=openers.__getitem__, default="")
-    is_personal = any(openers[word] for word in language.gendered)
-    participles = {word for word in verbs if word.endswith("ing")}
+    usual = {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)}
+    participles = {word for word in verbs if word.endswith("ing") or word in ("still", "now", "only")}
     return Reducer(
         language,
         subject,
         namings.most_common(1)[0][0] if namings else _bare_name(schema, corpus),
-        () if language.drops_subjects else plain_words(pronoun) if pronoun and not is_personal else None,
-        language.verbs | {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)} - participles,
+        () if language.drops_subjects else plain_words(pronoun) if pronoun and not corpus.is_personal else None,
+        language.verbs | (usual - participles) | _actions(corpus),
         frozenset(schema.grammar.units),
         any(any(one.spaced[1:]) for one in corpus.examples[0].sentences),
         frozenset(keys[-1] for keys in corpus.holders),
     )
 
 
+def _actions(corpus: Corpus) -> set[str]:
+    """The common verbs that open a later clause, as in 'and loves children', and never follow a value as its noun."""
+    opening = {keys[start] for keys, spans in corpus.clauses.items() for start, end in spans[1:] if end > start + 1}
+    nouns = {word for keys in corpus.holders for before, word in pairwise(keys[1:]) if is_placeholder(before)}
+    return (opening & corpus.language.actions) - nouns
+
+
 def _bare_name(schema: Schema, corpus: Corpus) -> Wording:
-    """The name alone, if most English texts open with it."""
+    """The name alone, if it is a person's or most English texts open with it."""
     name = placeholder_for(schema.anchor)
     opening = sum(example.sentences[0].keys[0] == name for example in corpus.examples if example.sentences)
-    return (Word(name, False, name, schema.anchor),) * (corpus.language.code == "en" and 2 * opening > len(corpus))
+    stands_alone = schema.anchor and corpus.language.code == "en" and (corpus.is_personal or 2 * opening > len(corpus))
+    return (Word(name, False, name, schema.anchor),) if stands_alone else ()

@@ -6,10 +6,11 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from beamwright.checking.learned.lexicon import Lexicon, Rule
+from beamwright.text.clauses import MARKS
 from beamwright.text.conditions import Condition
 from beamwright.text.mentions import phrase
 from beamwright.text.phrases import START, STOP, Sentence
-from beamwright.text.reduction import MARKS, Word, Wording
+from beamwright.text.reduction import Word, Wording
 from beamwright.text.schema import Schema, placeholder_for, readable
 from beamwright.text.tokens import Span, is_placeholder
 from beamwright.training.wording.columns import is_named_by
@@ -20,6 +21,7 @@ SAYS_MORE = 0.3  # the share of words in clauses without a fact, past which only
 CONSTANT = 0.9  # Wording in this share of the texts is true of every row, as 'hotel' is in a table of hotels.
 USUAL = 0.6  # In texts that say more, a word must go with a column this often.
 LONGEST_ASIDE = 4  # words
+_ALMOST = frozenset({"nearly", "hardly", "rarely", "scarcely", "possibly", "probably", "reportedly", "likely"})
 
 
 class Support:
@@ -114,11 +116,15 @@ class Support:
         for start, end, rule in self._rules(keys):
             if keys[end - 1] in self.language.articles:  # 'car with an' only tells which word comes next.
                 continue
-            for at in range(start, end) if end - start == 1 or not any(map(is_placeholder, keys[start:end])) else ():
-                # That 'a garden' was only seen before 'and a balcony' is no part of what it says.
-                is_chance = words[at].column and end - start > 1 and not rule.sure
-                if self.language.is_content(keys[at]) and not is_chance:
-                    words[at] = words[at]._replace(needs=words[at].needs | set(rule.when))
+            # A cue bears its own claim, and no other: 'tall' needs no more for having stood before ', grows'.
+            cued = [at for at in range(start, end) if words[at].column and end - start > 1]
+            needs = {one for one in rule.when if all(words[at].column != one.column for at in cued)}
+            for at in range(start, end) if not any(map(is_placeholder, keys[start:end])) else ():
+                if self.language.is_content(keys[at]) and at not in cued:
+                    words[at] = words[at]._replace(needs=words[at].needs | needs)
+        gendered = [at for at, key in enumerate(keys) if key in self.language.gendered]
+        for at in gendered:  # 'his' stays true only where the 'he' before it was.
+            words[at] = words[at]._replace(needs=words[at].needs | words[gendered[0]].needs)
         return tuple(words)
 
     def _mark(self, keys: Sentence) -> Wording:
@@ -131,7 +137,7 @@ class Support:
             doubted.update(self._doubted(keys, words, (start, end)))
         doubted.update(at for at in range(len(keys)) if self._specifics.is_guess(keys, at, self._conditions(keys, at)))
         doubted.update([at + 1 for at in doubted if keys[at + 1 : at + 2] == ("-",) and at + 2 in doubted])
-        asides = {at for at in doubted if self._only_describes(keys, words, at)}
+        asides = {at for at in doubted if self._only_describes(keys, words, at) or self._is_degree(keys, at)}
         return tuple(
             word._replace(unsupported=True, aside=at in asides) if at in doubted and not word.column else word
             for at, word in enumerate(words)
@@ -196,8 +202,8 @@ class Support:
 
     def _is_open(self, key: str) -> bool:
         """Whether a word could claim something that no column holds."""
-        known = self.language.neutral
-        return self.language.is_content(key) and key not in known and not self._in_header(key)
+        is_known = key in self.language.neutral or key in self.language.pronouns
+        return self.language.is_content(key) and not is_known and not self._in_header(key)
 
     def _is_constant(self, key: str) -> bool:
         return self.corpus.word_counts[key] >= CONSTANT * len(self.corpus) > 4
@@ -224,6 +230,12 @@ class Support:
             for last in range(at + 1, min(end, first + LONGEST_ASIDE) + 1)
             if not any(word.column for word in words[first:last])
         )
+
+    def _is_degree(self, keys: Sentence, at: int) -> bool:
+        """Whether a word only says how far a comparison holds: 'rose sharply', 'narrowly beat', 'well above'."""
+        is_adverb = keys[at].endswith("ly") or keys[at] in ("well", "much", "just")
+        beside = (*keys[max(at - 1, 0) : at], *keys[at + 1 : at + 2])
+        return is_adverb and keys[at] not in _ALMOST and not self.language.comparatives.isdisjoint(beside)
 
     def _only_describes(self, keys: Sentence, words: Wording, at: int) -> bool:
         """Whether a word stands between 'a' and a noun that does not always have it, or where texts often have none."""
