@@ -103,7 +103,7 @@ def _conditions(corpus: Corpus, test: Test, chose: Flags) -> tuple[Condition, ..
     """A number is allowed only as far as texts have the word for it."""
     if test.dimension.numbers is None:
         return test.dimension.conditions(test.outcomes)
-    (column,), texts = test.dimension.columns, np.flatnonzero(chose & test.passes)
+    (column,), texts = test.dimension.columns, np.flatnonzero(chose & test.passes).tolist()
     last = (min if test.upwards else max)(texts, key=test.dimension.numbers.__getitem__)
     return (Condition(column, "at least" if test.upwards else "at most", corpus.examples[last].cells[column]),)
 

@@ -66,7 +66,7 @@ def _for_equal_values(corpus: Corpus, said: Mapping[Dimension, cues.Wordings]) -
     """'unchanged at $5' says two columns with one number: the words stand for the column that texts then leave out."""
     for dimension, own in ((one, own) for one, own in said.items() if one.kind == "comparison"):
         for words in (words for words, allowed in own.cues.items() if allowed == {EQUAL}):
-            texts = [corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL)]
+            texts = [corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL).tolist()]
             texts = [one for one in texts if any(cues.find(words, sentence.keys) for sentence in one.sentences)]
             for column in dimension.columns:
                 if 2 * sum(column in one.said_by_equals for one in texts) > len(texts):

@@ -114,7 +114,7 @@ def _may_be_silent(
     """Texts often mention a feature only where it is there."""
     value = answers().get(dimension.values[outcome], dimension.values[outcome]) if dimension.values else None
     if dimension.kind == "comparison" and outcome == EQUAL:  # One number then says both, and that is a claim.
-        equal = (corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL))
+        equal = (corpus.examples[at] for at in np.flatnonzero(dimension.outcomes == EQUAL).tolist())
         if any(one.said_by_equals.intersection(dimension.columns) for one in equal):
             return False
     if dimension.kind == "presence" or value in ("no", "none"):

@@ -21,6 +21,8 @@ class Usage:
             self.runs.update([*_runs(keys)] * len(holders))
             for name, lead in self._leads(keys):
                 self.leads[name][lead] += len(holders)
+            for first, middle, last in _runs(keys):  # '<colour> <pattern> <type>' vouches for '<colour> <type>'.
+                self.leads[last][first] += len(holders) * all(map(is_placeholder, (first, middle, last)))
 
     def oddness(self, wording: Wording) -> float:
         """1 for each run of three words that no text has, and less for commoner ones."""
