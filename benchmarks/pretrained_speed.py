@@ -87,7 +87,7 @@ def main():
                 results = pool.submit(measure, system, name, arguments).result()
             exact = exact or results
             for beam, (rate, setting, memory, texts) in results.items():
-                same = sum(map(str.__eq__, texts, exact[beam][3]))
+                same = sum(map(str.__eq__, texts, exact[beam][3], strict=True))
                 print(
                     f"{name} | {system} | beam {beam} | {rate:.2f} inputs/s | {memory:.0f} MB | "
                     f"{same}/{len(texts)} as the first system | {sum(map(len, texts))} characters | {setting}",

@@ -4,7 +4,7 @@ python benchmarks/pretrained_webnlg.py MODEL [--split test] [--inputs N] [--sear
 
 An entity is omitted if the fact check cannot find it, which is what steering works against. It is absent if the text
 has none of its words that no other entity of the record has; steering does not see that count.
-'unforced' is 'steered' without the second search that forces missing values in.
+'unforced' is 'steered' without the second search that forces missing values in. The checker is `values` unless named.
 """
 
 import argparse
@@ -33,7 +33,9 @@ SEARCHES = {
     "beam-10": {"search": "beam", "beam": 10},
     "unforced": {"fallback": False},
     "steered": {"fallback": False},
-    "default": {},
+    "fallback": {},
+    "entailment": {"checker": "entailment", "fallback": False},
+    "entailment-fallback": {"checker": "entailment"},
 }
 
 
@@ -60,15 +62,15 @@ def flaws(generator, rows, texts):
 def report(generator, rows, name, options):
     start = time.process_time()
     with patch.object(generator.voice, "forced", return_value=()) if name == "unforced" else nullcontext():
-        results = generator.generate(rows, checker="values", **options)
+        results = generator.generate(rows, **{"checker": "values"} | options)
     seconds, texts = time.process_time() - start, [result.text for result in results]
     scores = evaluate_webnlg(texts, [row.references for row in rows], seen_entries(rows))
     bleu = ", ".join(f"{key} {value:.2f}" for key, value in scores.items())
-    ways = dict(Counter(result.way for result in results))
+    ways = {**Counter(result.way for result in results), "faithful": sum(result.faithful for result in results)}
     print(
         f"{name}: {bleu}; {flaws(generator, rows, texts)}; {ways}; {len(rows) / seconds:.1f} per CPU second", flush=True
     )
-    return texts
+    return results
 
 
 def main():
@@ -76,10 +78,10 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--split", default="test")
     parser.add_argument("--inputs", type=int, help="score a random sample of this size")
-    parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=["beam-5", "steered", "default"])
+    parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=["beam-5", "steered", "entailment"])
     parser.add_argument("--train", type=int, metavar="N", help="first make MODEL: t5-small, one pass over N texts")
     parser.add_argument("--precision", default="fp32")
-    parser.add_argument("--texts", type=Path, help="a folder to keep the texts in")
+    parser.add_argument("--texts", type=Path, help="a folder to keep the texts in, each after its verdict")
     arguments = parser.parse_args()
     if arguments.train:
         entries = random.Random(0).sample(list(corpus_rows("webnlg", "train")), arguments.train)
@@ -90,10 +92,10 @@ def main():
     rows = random.Random(0).sample(rows, arguments.inputs) if arguments.inputs else rows
     print(f"first references: {flaws(generator, rows, [row.references[0] for row in rows])}")
     for name in arguments.searches:
-        texts = report(generator, rows, name, SEARCHES[name])
+        results = report(generator, rows, name, SEARCHES[name])
         if arguments.texts:
             path = arguments.texts / f"{arguments.split}-{name}-{arguments.precision}.txt"
-            path.write_text("".join(f"{text}\n" for text in texts), "utf-8")
+            path.write_text("".join(f"{result.faithful}\t{result.text}\n" for result in results), "utf-8")
 
 
 if __name__ == "__main__":

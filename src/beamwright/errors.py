@@ -8,7 +8,7 @@ class InputError(ValueError):
     """Bad input or options. The message is one line that names the cause and, where there is one, the place."""
 
     @classmethod
-    def at(cls, place: str, cause: str) -> "InputError":
+    def at(cls, place: str, cause: str) -> InputError:
         return cls(f"{place}: {cause}" if place else cause)
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,6 @@ from beamwright.errors import InputError
 from beamwright.files import replacing
 from beamwright.progress import console, progress_bar
 
-Example = TypeVar("Example")
 CHECKPOINT_SECONDS = 60
 
 
@@ -67,7 +66,7 @@ def trains_in_bf16(network: nn.Module, device: str) -> bool:
     return has_bf16(device) and not by_cudnn
 
 
-def fit(
+def fit[Example](
     title: str,
     network: nn.Module,
     loss: Callable[[list[Example]], Tensor],
@@ -127,7 +126,7 @@ def fit(
     return state["best_loss"]
 
 
-def _batches(
+def _batches[Example](
     examples: Sequence[Example], size: int, length: Callable[[Example], int] | None, generator: random.Random
 ) -> list[list[Example]]:
     shuffled, batches = generator.sample(examples, len(examples)), []

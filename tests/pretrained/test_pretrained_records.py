@@ -186,4 +186,4 @@ def test_learned_rankers_train_on_a_frozen_model(saved, tiny, kind, tmp_path):
     plain, ranked = (Generator.load(tmp_path).generate(ROWS[:1], ranker=r, **options)[0] for r in ("none", kind))
     assert ranked == generator.generate(ROWS[:1], ranker=kind, **options)[0]
     assert ranked != plain and set(ranked.candidates) == set(plain.candidates)
-    assert all(map(torch.equal, generator.voice.model.model.parameters(), tiny("t5").parameters()))
+    assert all(map(torch.equal, generator.voice.model.model.parameters(), tiny("t5").parameters(), strict=True))

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # Ray war
 
 @pytest.fixture(scope="module")
 def ray():
+    pytest.importorskip("ray")
     with cluster.connected() as ray:
         yield ray
 

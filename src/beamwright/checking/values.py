@@ -157,7 +157,7 @@ class ValueChecker:
         self.schema, self.optional = schema, optional
 
     @classmethod
-    def load(cls, folder: None, schema: Schema, device: str | None) -> "ValueChecker":
+    def load(cls, folder: None, schema: Schema, device: str | None) -> ValueChecker:
         return cls(schema)
 
     def check(self, records: Sequence[Record], texts: Sequence[str]) -> list[Verdict]:

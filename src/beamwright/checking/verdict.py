@@ -64,7 +64,7 @@ class Verdict:
         kinds: tuple[Any, ...] = ("missing", "wrong", "repeated", "added", "unverified")
         return {kind: list(dict.fromkeys([*map(str, self.having(kind)), *self._spans(kind)])) for kind in kinds}
 
-    def allowing_missing(self) -> "Verdict":
+    def allowing_missing(self) -> Verdict:
         """The verdict on a summary, which need not say every fact."""
         return replace(self, facts=tuple(pair for pair in self.facts if pair[1] != "missing"))
 

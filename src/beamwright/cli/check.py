@@ -55,7 +55,7 @@ def check(
     if learn and (model or checker):
         raise InputError("--learn learns its own checker, so --model and --checker would have no effect")
 
-    def rows(slots: frozenset[str] = frozenset()) -> Iterable["Row"]:
+    def rows(slots: frozenset[str] = frozenset()) -> Iterable[Row]:
         return _with_texts(argument_rows([records], text_column, slots, sheet=sheet, encoding=encoding), texts)
 
     checked: Checked
@@ -99,7 +99,7 @@ def _write(output: Path, checked: Checked) -> None:
     from beamwright.records import write_rows
     from beamwright.report import check as report
 
-    def columns(row: "Row", verdict: "Verdict") -> dict[str, Any]:
+    def columns(row: Row, verdict: Verdict) -> dict[str, Any]:
         added: dict[str, Any] = {"text": row.references[0], "faithful": verdict.faithful, "fact_check": str(verdict)}
         if output.suffix.lower() in (".json", ".jsonl"):
             added["unsupported"] = [span.as_json() for span in verdict.unsupported]
@@ -111,7 +111,7 @@ def _write(output: Path, checked: Checked) -> None:
         write_rows(output, starmap(columns, checked))
 
 
-def _with_texts(rows: Iterable["Row"], texts: str | None) -> Iterable["Row"]:
+def _with_texts(rows: Iterable[Row], texts: str | None) -> Iterable[Row]:
     """A row for each text, which is its one reference."""
     if texts is None:
         return (replace(row, references=(text,)) for row in rows for text in row.references or _no_text(row))
@@ -127,7 +127,7 @@ def _with_texts(rows: Iterable["Row"], texts: str | None) -> Iterable["Row"]:
     return [replace(row, references=(text,)) for row, text in zip(rows, given, strict=True)]
 
 
-def _no_text(row: "Row") -> list[str]:
+def _no_text(row: Row) -> list[str]:
     if not any(cell in (None, "") for cell in row.columns.values()):
         raise InputError.at(
             row.place, "there is no text to check: give the texts, or name their column with --text-column"
@@ -135,7 +135,7 @@ def _no_text(row: "Row") -> list[str]:
     return [""]
 
 
-def _checked(judge: Callable[[list["Row"], list[str]], list["Verdict"]], rows: Iterable["Row"]) -> Checked:
+def _checked(judge: Callable[[list[Row], list[str]], list[Verdict]], rows: Iterable[Row]) -> Checked:
     from beamwright.generator.searching import CHECKED_AT_ONCE, chunks
 
     for chunk in chunks(rows, CHECKED_AT_ONCE):

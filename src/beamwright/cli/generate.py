@@ -106,12 +106,12 @@ def generate(
         raise typer.Exit(1)
 
 
-def _write_filled(filler: "Filler", blocks: Iterable["Block"], output: Path | None, tally: Counter[str]) -> None:
+def _write_filled(filler: Filler, blocks: Iterable[Block], output: Path | None, tally: Counter[str]) -> None:
     from beamwright.generator.filled_jobs import accepted_texts, write_filled
     from beamwright.generator.jobs import delete_journals
     from beamwright.progress import progress_bar
 
-    def filled() -> Iterator[tuple["Block", dict[str, list[Any]]]]:
+    def filled() -> Iterator[tuple[Block, dict[str, list[Any]]]]:
         with progress_bar("Generating", None) as advance:
             for block in blocks:
                 added = filler.fill(block)
@@ -127,7 +127,7 @@ def _write_filled(filler: "Filler", blocks: Iterable["Block"], output: Path | No
         delete_journals(output)
 
 
-def _write(job: "Job", output: Path | None, tally: Counter[str]) -> None:
+def _write(job: Job, output: Path | None, tally: Counter[str]) -> None:
     if output is None:
         sys.stdout.writelines(map(_line, _counted(job.results(), job.size, tally, not sys.stdout.isatty())))
         return

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def answer(
-    generator: "Generator",
+    generator: Generator,
     arguments: Sequence[str],
     require: Sequence[str],
     stop: Sequence[str],

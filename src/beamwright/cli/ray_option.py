@@ -29,7 +29,7 @@ class WithRay(TyperCommand):
 
 
 @contextmanager
-def placed(job: "Job", address: str | None, model: str | None, **loading: Any) -> Iterator["Job"]:
+def placed(job: Job, address: str | None, model: str | None, **loading: Any) -> Iterator[Job]:
     """The job, on Ray if there is an address. `loading` is what else `Generator.load` got."""
     if address is None:
         yield job

@@ -54,7 +54,7 @@ class Clause:
         """'It is a kettle.'"""
         return self.verb == "is" and self.rest.startswith("a {")
 
-    def denied(self) -> "Clause":
+    def denied(self) -> Clause:
         perfect = self.verb == "has" and is_participle(self.rest.partition(" ")[0]) and " " not in self.rest
         return replace(self, verb="has not" if perfect else negated(self.verb), answer=False)
 

@@ -123,7 +123,7 @@ class Column:
     def with_unit(self, value: str) -> str:
         return self.header.before + value + self.header.after
 
-    def pairs_with(self, other: "Column") -> int:
+    def pairs_with(self, other: Column) -> int:
         """How many different pairs of values the two columns hold."""
         return len({pair for pair in zip(self.cells, other.cells, strict=True) if all(pair)})
 

@@ -198,7 +198,7 @@ def _fallout(trials: Trials, folder: Path) -> Iterator[str]:
 
     yield "## Fallout, on validation data"
     yield "![When the references leave the beam](figures-1-6-8.png)"
-    yield _table(["Search", "Final beams with a reference", "BLEU"], map(row, rows, rows.values()))
+    yield _table(["Search", "Final beams with a reference", "BLEU"], map(row, rows, rows.values(), strict=True))
 
 
 def _examples(trials: Trials, chosen: dict[str, Options], count: int = 3) -> Iterator[str]:

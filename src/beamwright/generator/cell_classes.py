@@ -73,7 +73,7 @@ class ColumnClasses:
             classes = list(map(self._class_of.__getitem__, cells))
         except KeyError:
             classes = self._learn(cells)
-        return Cells(classes, list(map(self._filler_of.get, cells, cells)) if self._filler_of else cells)
+        return Cells(classes, list(map(self._filler_of.get, cells, cells, strict=True)) if self._filler_of else cells)
 
     def amounts(self, cells: Sequence[CellKey]) -> list[float | None]:
         """What a condition compares with another column."""

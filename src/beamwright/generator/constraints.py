@@ -119,7 +119,7 @@ class _Prefix:
         # However much the model would lengthen the last phrase, there must be one way on that leaves it whole.
         return list(self._ways_on) or list(self.demands.full_stop if self._reading.fresh else ())
 
-    def after(self, token: int) -> "_Prefix | None":
+    def after(self, token: int) -> _Prefix | None:
         ways = self._ways_on.get(token, ())
         underway = tuple(way for way in ways if way.rest)
         child = _Prefix(self.demands, (*self.tokens, token), self._reading, underway, len(underway) < len(ways))

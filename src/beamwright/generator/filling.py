@@ -37,7 +37,7 @@ class Filler:
     """For the blocks of one table."""
 
     def __init__(
-        self, generator: "Generator", options: Options, ignore: Collection[str] = (), text_column: str | None = None
+        self, generator: Generator, options: Options, ignore: Collection[str] = (), text_column: str | None = None
     ) -> None:
         self.generator, self.options, self.ignore, self.text_column = generator, options, ignore, text_column
         self.schema, self.slots, self.memory = generator.voice.schema, generator.slots, Memory()
@@ -140,7 +140,7 @@ class Filler:
                 break
             except KeyError:
                 self._learn(block, list(self._row_kinds(keys, cells)), cells)
-        texts = list(map(str.format, formats, *(own.fillers for own in cells)))
+        texts = list(map(str.format, formats, *(own.fillers for own in cells), strict=True))
         if all(formats) and all(one is None or one.way == "search" for one in self._wordings.values()):
             return texts, []
         wordings = list(map(self._kinds.__getitem__, self._row_kinds(keys, cells)))
@@ -179,7 +179,7 @@ class Filler:
                 [frame] = self._frames(block, [row])  # Also of an irregular row, so that errors come in order.
                 frames |= {} if IRREGULAR in shape else {shape: frame}
         results = self._spoken(list(frames.values()), self.options.model_copy(update=UNEDITED))
-        self._wordings.update(zip(frames, map(self._wording, frames.values(), results), strict=True))
+        self._wordings.update(zip(frames, map(self._wording, frames.values(), results, strict=True), strict=True))
 
     def _wording(self, frame: Frame, result: Result) -> Wording | None:
         best = result.candidates[0]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from beamwright.checking.kinds import load_checker
 from beamwright.checking.protocol import Checker, StoredChecker
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from beamwright.rankers.trained import TrainedRanker
 
 CHUNK = 2048  # records held at a time
-T = TypeVar("T")
 
 
 class Generator:
@@ -63,7 +62,7 @@ class Generator:
     @classmethod
     def load(
         cls, model: str | os.PathLike[str] | None = None, *, device: str | None = None, precision: str | None = None
-    ) -> "Generator":
+    ) -> Generator:
         """Open a model folder, a Hugging Face model by its name or folder, or the bundled E2E model."""
         parts = open_model(model, device, precision)
         generator = cls(parts.voice, parts.defaults, parts.folder, checker=parts.checker, device=device)
@@ -182,7 +181,7 @@ class Generator:
         """One search of one batch, with no fallback: the prefix tree and every candidate."""
         return self._searcher(options).search(frames, options, trace)
 
-    def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
+    def batches[T](self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""
         return self._searcher(options).batches(frames, options)
 

@@ -53,14 +53,14 @@ class Job:
         taken = frozenset(self.column_names)
         return (with_columns(row, added, taken=taken) for row, added in zip(self.rows(), results, strict=True))
 
-    def journal(self, output: Path) -> "Journal":
+    def journal(self, output: Path) -> Journal:
         """The journal of this job for `output`, which the caller has reserved. Those of other jobs are deleted."""
         target = followed(output)
         path = target.with_name(f".{target.name}.{self._digest.hexdigest()[:_DIGEST_CHARACTERS]}.partial")
         delete_journals(output, but=path)
         return Journal(path)
 
-    def journalled_results(self, journal: "Journal") -> Iterator[dict[str, Any]]:
+    def journalled_results(self, journal: Journal) -> Iterator[dict[str, Any]]:
         """`results`, first those that an earlier run left in the journal."""
         yield from journal.sound()
         yield from journal.written(self.results(journal.count))
@@ -87,7 +87,7 @@ class Journal:
             for line in file:
                 try:
                     number, columns = json.loads(line)
-                except (ValueError, TypeError):
+                except ValueError, TypeError:
                     return
                 if number != self.count or not line.endswith(b"\n"):
                     return

@@ -23,7 +23,7 @@ class Parts:
     folder: Path | None = None
     checker: Checker | None = None
     backup: Voice | None = None
-    rankers: dict[str, "TrainedRanker"] = field(default_factory=dict)
+    rankers: dict[str, TrainedRanker] = field(default_factory=dict)
 
 
 def open_model(model: str | os.PathLike[str] | None, device: str | None, precision: str | None) -> Parts:

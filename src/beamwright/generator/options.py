@@ -83,7 +83,7 @@ _USED = {
 }
 
 
-def resolve(given: Mapping[str, Any], saved: Mapping[str, Any], voice: "Voice | None" = None) -> Options:
+def resolve(given: Mapping[str, Any], saved: Mapping[str, Any], voice: Voice | None = None) -> Options:
     """What is given overrides the effort's preset, then the model's saved options, then the search's defaults."""
     given = {name: value for name, value in given.items() if value is not None}
     asked = _validated(given)

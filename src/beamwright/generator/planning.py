@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def choose_ranker(
-    options: Options, voice: Voice, checker: Checker, trained: Mapping[str, "TrainedRanker"], frames: Sequence[Frame]
+    options: Options, voice: Voice, checker: Checker, trained: Mapping[str, TrainedRanker], frames: Sequence[Frame]
 ) -> Ranker | None:
     match options.ranker:
         case "none":

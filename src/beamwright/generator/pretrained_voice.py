@@ -45,16 +45,16 @@ class PretrainedVoice(Voice):
         self._speller, self._rules = Speller(model.tokenizer), model.rules(self.max_tokens)
 
     @classmethod
-    def load(cls, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
+    def load(cls, folder: Path, device: str | None, precision: str | None) -> PretrainedVoice:
         return cls.described(json.loads((folder / "description.json").read_bytes()), folder, device, precision)
 
     @classmethod
-    def described(cls, spec: dict, folder: Path, device: str | None, precision: str | None) -> "PretrainedVoice":
+    def described(cls, spec: dict, folder: Path, device: str | None, precision: str | None) -> PretrainedVoice:
         model = LanguageModel.load(str(folder), chosen_device(device), precision)
         return cls(model, TypeAdapter(PretrainedSpec).validate_python(spec))
 
     @classmethod
-    def published(cls, name: str, device: str | None, precision: str | None) -> "PretrainedVoice":
+    def published(cls, name: str, device: str | None, precision: str | None) -> PretrainedVoice:
         description = PretrainedSpec(instruction="Write a sentence that states these facts: ")
         return cls(LanguageModel.load(name, chosen_device(device), precision), description)
 
@@ -91,7 +91,7 @@ class PretrainedVoice(Voice):
         rules = self._rules.following(plan) if plan else self._rules
         records = [frame.record for frame in frames]
         originals: list[dict[str, str]] = [{} for _ in frames]
-        tokens = list(map(self._tokens, records, originals))
+        tokens = list(map(self._tokens, records, originals, strict=True))
         for record, source in zip(records, tokens, strict=True):
             self.model.check(source, rules.max_tokens, f"{record!s:.40}...")
         problem = self.model.problem(records, tokens, rules)

@@ -66,14 +66,14 @@ class RecurrentVoice(Voice):
         self._kinds = np.array([first[kind] for kind in kinds])
 
     @classmethod
-    def load(cls, folder: Path, device: str | None, precision: str | None) -> "RecurrentVoice":
+    def load(cls, folder: Path, device: str | None, precision: str | None) -> RecurrentVoice:
         spec = TypeAdapter(RecurrentSpec).validate_json((folder / "description.json").read_bytes())
         return cls.holding(spec, load_file(folder / "weights.safetensors"), device, precision)
 
     @classmethod
     def holding(
         cls, spec: RecurrentSpec, tensors: dict[str, torch.Tensor], device: str | None, precision: str | None
-    ) -> "RecurrentVoice":
+    ) -> RecurrentVoice:
         if precision not in (None, "fp32"):
             raise InputError(f"the precision '{precision}' is for pretrained models; this one works in fp32")
         with torch.random.fork_rng([]):  # Building a network draws random numbers, which are the caller's.

@@ -49,7 +49,7 @@ class Result:
         flaws = ["cut at the length limit" * self.cut, self.unmet, str(self.verdict)]
         return "; ".join(filter(None, flaws)).removesuffix("; ok")
 
-    def lacking(self, unknown: tuple[Fact, ...]) -> "Result":
+    def lacking(self, unknown: tuple[Fact, ...]) -> Result:
         """The result for the same record with more facts, which the model could not be asked to say."""
         if not unknown:
             return self

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 CHECKED_AT_ONCE = 1024
 CHARACTER = 1e-5  # what one costs a text that should be short: no length outweighs a flaw
 NO_TEXT = Hypothesis("", [], -np.inf, -np.inf, -np.inf, False)  # where constraints forbid every text
-T = TypeVar("T")
 Watcher = Callable[["Searcher", Sequence[Frame], Options, Found, list], None]
 """Is shown each search, with its trace."""
 
@@ -45,7 +44,7 @@ class Attempt(NamedTuple):
 class Searcher:
     voice: Voice
     checker: Checker
-    rankers: Mapping[str, "TrainedRanker"]
+    rankers: Mapping[str, TrainedRanker]
     by_shape: bool = True  # the checker judges all records of a shape alike
     memory: Memory | None = None
     watcher: Watcher | None = None
@@ -97,7 +96,7 @@ class Searcher:
         blind = replace(problem, render=lambda at, tokens: masked(problem.render(at, tokens), values[at], avoid))
         return replace(problem, constraints=constrained(blind, demands).constraints)
 
-    def batches(self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
+    def batches[T](self, frames: Iterable[T], options: Options) -> Iterator[list[T]]:
         """As many frames at a time as `search` should take."""
         size = self.voice.batch_rows // rows_per_record(options, self.voice.max_tokens)
         return chunks(frames, max(1, min(size, self.voice.batch_records)))
@@ -174,6 +173,6 @@ class Searcher:
         return [list(islice(remaining, len(own))) for own in found]
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])

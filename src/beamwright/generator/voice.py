@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from beamwright.models.pretrained.model import LanguageModel
 
 # The built-in kinds are imported when they are first needed. Any subclass of Voice adds itself.
-_VOICES: dict[str, "str | type[Voice]"] = {
+_VOICES: dict[str, str | type[Voice]] = {
     "phrasebook": "beamwright.generator.phrasebook.voice:BookVoice",
     "patterns": "beamwright.generator.pattern_voice:PatternVoice",
     "recurrent": "beamwright.generator.recurrent_voice:RecurrentVoice",
@@ -127,7 +127,7 @@ class Voice(ABC):
     def has_consensus(self) -> bool:
         return False
 
-    def language_model(self) -> "LanguageModel":
+    def language_model(self) -> LanguageModel:
         """What answers prompts."""
         raise InputError("prompts need a Hugging Face model: name one with --model")
 

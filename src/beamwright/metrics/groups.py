@@ -93,7 +93,7 @@ class TextGroups:
             self._tokens[tokeniser] = Tokens(ids, np.array(list(map(len, texts))) // ids.itemsize)
         return self._tokens[tokeniser]
 
-    def parts(self, pairs: int) -> Iterator["TextGroups"]:
+    def parts(self, pairs: int) -> Iterator[TextGroups]:
         """The same candidates in the same order, about `pairs` pairs at a time, for metrics without corpus counts."""
         part, size = [], 0
         for own, wanted in self.groups:

@@ -74,7 +74,7 @@ class Protocol:
     domain: str = ""
 
     @classmethod
-    def read(cls, detect_pair: Path, mapping_pair: Path | None = None, domain: str = "") -> "Protocol":
+    def read(cls, detect_pair: Path, mapping_pair: Path | None = None, domain: str = "") -> Protocol:
         lines = mapping_pair.read_text(encoding="utf-8-sig").splitlines() if mapping_pair else []
         mapping = [(old, new) for old, _, new in (line.partition("\t") for line in lines) if new]
         return cls(SlotKeywords.read(detect_pair), mapping, domain)

@@ -71,7 +71,7 @@ def tally_sheets(sheets: Sequence[Path], key_path: Path) -> tuple[tuple[str, str
     try:
         key = json.loads(key_path.read_bytes())
         names, sides = (key["a"], key["b"]), dict(key["text 1"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise InputError(f"{key_path} is not the key of a sheet") from None
     return names, tally(((row.place, row.columns) for sheet in sheets for row in read_rows(sheet)), sides)
 

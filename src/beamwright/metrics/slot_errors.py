@@ -48,7 +48,7 @@ class SlotKeywords:
     binary: Mapping[str, Sequence[str]]
 
     @classmethod
-    def read(cls, path: Path) -> "SlotKeywords":
+    def read(cls, path: Path) -> SlotKeywords:
         """Read a keyword file in the form of RNNLG's detect.pair."""
         try:
             table = json.loads(path.read_bytes())
@@ -60,7 +60,7 @@ class SlotKeywords:
                 )
         except (json.JSONDecodeError, UnicodeError) as error:
             raise InputError(f"{path}: not JSON: {error}") from None
-        except (AttributeError, TypeError, RecursionError):
+        except AttributeError, TypeError, RecursionError:
             pass
         raise InputError(f'{path}: expected {{"general": {{slot: placeholder}}, "binary": {{slot: [word, ...]}}}}')
 

@@ -55,7 +55,7 @@ class Seq2Seq(Network):
             bags.append((*(f"{kind} {name}" for kind, name in named.items() if name), *["loose"] * item.loose))
         return tuple(bags)
 
-    def train(self, mode: bool = True) -> "Seq2Seq":
+    def train(self, mode: bool = True) -> Seq2Seq:
         self.token_gates = None
         return super().train(mode)
 

@@ -13,5 +13,5 @@ TRAINED = {
 }
 
 
-def ranker_class(kind: str) -> type["TrainedRanker"]:
+def ranker_class(kind: str) -> type[TrainedRanker]:
     return resolve_name(TRAINED[kind])

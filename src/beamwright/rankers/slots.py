@@ -45,7 +45,7 @@ def slot_error_ranker(keywords: SlotKeywords, template: Callable[[list[int]], li
 
     def rank(pools: Pools) -> Floats:
         texts = (keyword_template(template(tokens), keywords) for tokens in pools.tokens.tolist())
-        errors = map(keywords.errors, texts, pools.inputs)
+        errors = map(keywords.errors, texts, pools.inputs, strict=True)
         return np.array([-e.total / max(e.expected_categorical + e.expected_binary, 1) for e in errors])
 
     return judging_once(rank)

@@ -124,7 +124,7 @@ class TrainedRanker(nn.Module, ABC):
         )
         contexts = self._inputs([pool.words for pool in pools]) + self.from_step[[self._stage(p.step) for p in pools]]
         texts = self._texts(tokens, [pool.log_probs for pool in pools])
-        return torch.stack(list(map(self.pool_loss, contexts, texts, pools))).mean()
+        return torch.stack(list(map(self.pool_loss, contexts, texts, pools, strict=True))).mean()
 
     def ranker(self, frames: Sequence[Frame]) -> Ranker:
         """For one search of these frames."""
@@ -138,7 +138,7 @@ class TrainedRanker(nn.Module, ABC):
                 inputs[pools.sources[[group.start for group in groups]]] + self.from_step[self._stage(pools.step)]
             )
             texts = self._texts(pools.tokens, [pools.log_probs[group] for group in groups])
-            return torch.cat(list(map(self.scores, contexts, texts))).cpu().numpy()
+            return torch.cat(list(map(self.scores, contexts, texts, strict=True))).cpu().numpy()
 
         return rank
 

@@ -44,7 +44,7 @@ def carried_json(cell: Any) -> str:
     """Standard JSON: NaN is null, a decimal is a number with all its digits, and what JSON lacks is text."""
     try:
         return _JSON.encode(cell)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         value = stored(cell)
     match value:
         case list():

@@ -139,7 +139,7 @@ def unpacked(cell: Any) -> Any:
     for decode in (partial(json.loads, parse_float=str), _python_literal):
         try:
             decoded = decode(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             continue
         if isinstance(decoded, dict) or (isinstance(decoded, list) and ... not in decoded):
             return decoded

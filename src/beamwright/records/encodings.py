@@ -21,7 +21,7 @@ def known_encoding(name: str) -> str:
     try:
         codec = codecs.lookup(name).name
         "".encode(codec)  # Codecs such as base64 are not for text.
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"there is no encoding '{name}': name one such as utf-8, cp1252 or shift_jis") from None
     return codec
 

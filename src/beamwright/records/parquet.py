@@ -92,7 +92,7 @@ def _plain_value(scalar: Any) -> Any:
             return plain(numpy.float16(scalar.as_py()))
     try:
         return plain(scalar.as_py())
-    except (ValueError, OverflowError):  # Python has no nanoseconds, and no year 10000.
+    except ValueError, OverflowError:  # Python has no nanoseconds, and no year 10000.
         unit = scalar.type.unit if isinstance(scalar, pyarrow.DurationScalar) else ""
         return scalar.cast(pyarrow.string()).as_py() + unit
 
@@ -184,7 +184,7 @@ def _widened(kind: Any, values: list[Any]) -> Any:
         array = pyarrow.array(values)
         schemas = [pyarrow.schema([("column", own)]) for own in (kind, array.type)]
         wider = pyarrow.unify_schemas(schemas, promote_options="permissive").field(0).type
-    except (pyarrow.ArrowException, OverflowError, TypeError, ValueError):
+    except pyarrow.ArrowException, OverflowError, TypeError, ValueError:
         return None
     if held <= {list} or held <= {dict}:
         is_exact = "struct<>" not in str(array.type) and array.to_pylist() == values  # Parquet has no empty struct.
@@ -201,7 +201,7 @@ def _array(name: str, cells: list[Any], kind: Any) -> Any:
         return pyarrow.array([text and text.encode(errors="backslashreplace") for text in texts], pyarrow.string())
     try:
         return pyarrow.array(list(map(_nested, cells)), kind)
-    except (pyarrow.ArrowException, TypeError):  # Fractions in one batch, and integers past 2**53 in another.
+    except pyarrow.ArrowException, TypeError:  # Fractions in one batch, and integers past 2**53 in another.
         raise InputError(f"no Parquet type holds the column '{name}' exactly: write .jsonl") from None
 
 

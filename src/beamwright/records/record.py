@@ -61,7 +61,7 @@ class ArrowRow(dict[str, Any]):
     index: int
 
     @classmethod
-    def of(cls, columns: Any, batch: Any, index: int) -> "ArrowRow":
+    def of(cls, columns: Any, batch: Any, index: int) -> ArrowRow:
         row = cls(columns)
         row.batch, row.index = batch, index
         return row

@@ -65,7 +65,7 @@ def _sheet_rows(path: Path, title: str | None, slots: frozenset[str]) -> Iterato
                             "open the workbook in a spreadsheet program and save it"
                         )
                 yield [_content(cell, openpyxl.utils.escape.unescape) for cell in stored]
-    except (InputError, FileNotFoundError, PermissionError):
+    except InputError, FileNotFoundError, PermissionError:
         raise
     except Exception as error:  # A damaged workbook fails in zipfile, zlib, the XML parser or openpyxl.
         raise InputError(f"{path}: not a readable xlsx workbook ({' '.join(str(error).split())[:100]})") from None
@@ -106,7 +106,7 @@ class _Candidate:
     def promise(self) -> tuple[int, bool, bool, int]:
         return self.spoken, len(self.names) > 1, self.has_known_name, self.filled_cells
 
-    def rivals(self, other: "_Candidate") -> bool:
+    def rivals(self, other: _Candidate) -> bool:
         alike = 2 * len(self.names & other.names) > len(self.names | other.names)
         return self is not other and (alike or self.spoken == other.spoken > 1)
 

@@ -56,7 +56,7 @@ class ScoringDecoder(Decoder, Protocol):
 class Constraint(Protocol):
     """What is still asked of a text after some prefix. Like a row, it never changes."""
 
-    def after(self, token: int) -> "Constraint | None":
+    def after(self, token: int) -> Constraint | None:
         """None if the token is forbidden."""
 
     @property

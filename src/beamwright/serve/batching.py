@@ -6,14 +6,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 # A turn takes as many characters of records and texts as the last one would have finished in TURN_SECONDS.
 TURN_SECONDS = 0.5
 SMALLEST_TURN, LARGEST_TURN = 7_000, 20_000  # A slow model still needs batches; a quick turn may be luck.
 GATHERING = 0.15  # the share of a turn's time that the next may wait for its clients to come back
-T = TypeVar("T")
-R = TypeVar("R")
 Work = Callable[[list[Any]], Sequence[Any]]
 HasLeft = Callable[[], Awaitable[bool]]
 
@@ -53,7 +51,7 @@ class Batcher:
         finally:
             self.accepted -= count
 
-    async def map(
+    async def map[T, R](
         self, work: Callable[[list[T]], Sequence[R]], items: Sequence[T], sizes: Sequence[int], has_left: HasLeft
     ) -> list[R]:
         """`work(items)`, in calls that are shared with other callers of the same `work`.

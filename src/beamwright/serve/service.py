@@ -57,7 +57,7 @@ class Service:
         frames = [self._frame(row, ignore) async for row in self._rows(row.loaded() for row in table)]
         results = await self.batcher.map(self._speak, frames, list(map(_size, frames)), has_left)
         name, content = await uploads.write(request.name, table, [result.columns() for result in results])
-        rows = list(map(messages.table_row, (row.place for row in table), results))
+        rows = list(map(messages.table_row, (row.place for row in table), results, strict=True))
         return messages.TableAnswer(results=rows, notes=notes, name=name, content=base64.b64encode(content).decode())
 
     async def check(self, request: messages.CheckRequest, has_left: HasLeft) -> list[bytes]:

@@ -163,7 +163,7 @@ class Grammar:
         fitted = [one for _, one in self.fitted(template, fillers)]
         return "".join([one.before + one.value for one in fitted]) + (fitted[-1].after if fitted else template[0])
 
-    def fitted(self, template: Template, fillers: Mapping[str, str]) -> list[tuple["Gap", Fitted]]:
+    def fitted(self, template: Template, fillers: Mapping[str, str]) -> list[tuple[Gap, Fitted]]:
         """Each value in its gap. What is left of the wording after one value stands before the next."""
         found, before = [], template[0]
         for at in range(1, len(template), 2):
@@ -174,7 +174,7 @@ class Grammar:
         return found
 
     @cached_property
-    def gap(self) -> Callable[[str, str, str, bool], "Gap"]:
+    def gap(self) -> Callable[[str, str, str, bool], Gap]:
         """The Gap of a placeholder between two stretches of wording, which may open a sentence."""
         return lru_cache(maxsize=1 << 13)(lambda *place: Gap(self, *place))
 

@@ -63,7 +63,7 @@ class Listing:
     articles: dict[str, str] = field(default_factory=dict)  # by the value's key; "" has the usual one
 
     @classmethod
-    def usual(cls, language: str) -> "Listing":
+    def usual(cls, language: str) -> Listing:
         if language == "en":  # Loading a locale would be a tenth of a phrasebook's start.
             return cls(", ", " and ", " and ")
         joints = locale(language).list_patterns["standard"] if language else {}
@@ -155,7 +155,7 @@ class Frame(NamedTuple):
         items = (item if item.subject else item[1:] for item in self.items)
         return self.act, self.holding, *(item for item, _ in groupby(items))  # A list's values count as one.
 
-    def sayable(self) -> "Frame":
+    def sayable(self) -> Frame:
         """The frame less its unknown facts."""
         if not self.unknown:
             return self

@@ -22,7 +22,7 @@ class Surface:
     answers: dict[str, str] = field(default_factory=dict)  # 'yes' and 'no' in the texts' language
 
     @classmethod
-    def learn(cls, texts: Iterable[Words], vocabulary: Iterable[str], grammar: Grammar) -> "Surface":
+    def learn(cls, texts: Iterable[Words], vocabulary: Iterable[str], grammar: Grammar) -> Surface:
         known = {token.strip(GLUE) for token in vocabulary}
         forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
         capitals, stops = Counter[bool](), Counter({".": 1})

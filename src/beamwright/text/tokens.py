@@ -28,7 +28,7 @@ class Words(NamedTuple):
     spaced: list[bool]  # whether a space comes before each
     spans: list[Span]  # each one's characters in the text
 
-    def replacing(self, start: int, end: int, words: Sequence[str], spaced: Sequence[bool]) -> "Words":
+    def replacing(self, start: int, end: int, words: Sequence[str], spaced: Sequence[bool]) -> Words:
         """The new words all stand for the characters of those that they replace."""
         edge = self.spans[start - 1][1] if start else 0
         span = (self.spans[start][0], self.spans[end - 1][1]) if end > start else (edge, edge)

@@ -54,7 +54,7 @@ def train_recurrent(
     checker, words, aligned, valid = learn_checker(wording, pairs, valid_pairs, run)
     if vary:
         choices = _varied_lessons(schema, checker, aligned, random.Random(run.seed))
-        valid_lessons = list(map(_corrected, valid, _read(checker, valid)))
+        valid_lessons = list(map(_corrected, valid, _read(checker, valid), strict=True))
     else:
         choices = [[Lesson(example.frame, example.template())] for example in aligned]
         valid_lessons = [Lesson(example.frame, example.template()) for example in valid]

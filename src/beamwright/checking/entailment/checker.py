@@ -31,21 +31,21 @@ class EntailmentChecker(ValueChecker):
     finalists = 5
     threshold = THRESHOLD
 
-    def __init__(self, schema: Schema, optional: Collection[str] = (), model: "Model | None" = None) -> None:
+    def __init__(self, schema: Schema, optional: Collection[str] = (), model: Model | None = None) -> None:
         """With no `model` it is loaded at first need. If that fails, there is a warning and texts are unverified."""
         super().__init__(schema, optional)
         self._given_model = model
 
     @classmethod
-    def load(cls, folder: None, schema: Schema, device: str | None) -> "EntailmentChecker":
+    def load(cls, folder: None, schema: Schema, device: str | None) -> EntailmentChecker:
         return cls(schema, model=_bundled())
 
     @property
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         return self._given_model or self._own_model
 
     @cached_property
-    def _own_model(self) -> "Model | None":
+    def _own_model(self) -> Model | None:
         try:
             return _bundled()
         except InputError as error:
@@ -62,7 +62,7 @@ class EntailmentChecker(ValueChecker):
         verdicts = {pair: self.verdict(*pair, *reading) for pair, reading in readings}
         return [verdicts.get(pair) or self._unread(*pair, obstacles[pair]) for pair in pairs]
 
-    def read(self, model: "Model", pairs: Sequence[tuple[Record, str]]) -> Iterator[tuple[Findings, Opinion]]:
+    def read(self, model: Model, pairs: Sequence[tuple[Record, str]]) -> Iterator[tuple[Findings, Opinion]]:
         """The model is shown each figure as the text spells it, so that it has only to judge whose the figure is."""
         findings = [ExactRules(record.facts, self.schema).read(text) for record, text in pairs]
         shown = [
@@ -106,7 +106,7 @@ class EntailmentChecker(ValueChecker):
         return Verdict(facts, (*exact.unsupported, *rest))
 
 
-def _bundled() -> "Model":
+def _bundled() -> Model:
     return import_extra("beamwright.checking.entailment.model", "hf").bundled()
 
 

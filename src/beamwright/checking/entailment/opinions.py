@@ -30,7 +30,7 @@ def doubt(tags: np.ndarray) -> float:
     return 1 - tags[Tag.SUPPORTED]
 
 
-def opinions(model: "Model", pairs: Sequence[tuple[Sequence[Fact], str]]) -> Iterator[Opinion]:
+def opinions(model: Model, pairs: Sequence[tuple[Sequence[Fact], str]]) -> Iterator[Opinion]:
     texts = [(text, part(model.tokenizer, facts, text)) for facts, text in pairs]
     rows = [encode(model.tokenizer, one.facts, text[slice(*one.passage)]) for text, own in texts for one in own.parts]
     results = zip(rows, model.tag(rows), strict=True)
@@ -38,7 +38,7 @@ def opinions(model: "Model", pairs: Sequence[tuple[Sequence[Fact], str]]) -> Ite
         yield _gathered(text, parted, islice(results, len(parted.parts)), model.tokenizer.token_to_id("[UNK]"))
 
 
-def _gathered(text: str, parted: Parted, results: Iterable[tuple[Encoded, "Tags"]], unknown: int | None) -> Opinion:
+def _gathered(text: str, parted: Parted, results: Iterable[tuple[Encoded, Tags]], unknown: int | None) -> Opinion:
     characters = np.tile(_ABSENT, (len(text), 1))  # What the tokenizer drops has nothing to support it.
     readings = {piece: [_ABSENT] for piece in parted.unmentioned}
     for (pieces, (offset, _)), (row, tags) in zip(parted.parts, results, strict=True):

@@ -79,7 +79,7 @@ class LearnedChecker:
     kind = "learned"
     finalists = 1
 
-    def __init__(self, schema: Schema, lexicon: Lexicon, finder: "MentionFinder | None" = None) -> None:
+    def __init__(self, schema: Schema, lexicon: Lexicon, finder: MentionFinder | None = None) -> None:
         """`finder` is a network for columns whose wording is too varied for cues."""
         self.schema, self.lexicon, self.finder, self.language = schema, lexicon, finder, schema.grammar.known
         self._parsed = lru_cache(REMEMBERED)(self._parse)
@@ -137,7 +137,7 @@ class LearnedChecker:
         heard = self.finder.mentions(frames, templates, own) if self.finder and frames else [[]] * len(frames)
         return [self._read(*one) for one in zip(frames, templates, heard, strict=True)]
 
-    def _read(self, frame: Frame, template: list[str], mentions: Sequence["Mention"]) -> Reading:
+    def _read(self, frame: Frame, template: list[str], mentions: Sequence[Mention]) -> Reading:
         tokens = [token for token in template if token != GLUE] if GLUE in template else template
         said = _Said([token for token in tokens if token in frame.fillers], [], [])
         flaws: list[Flaw] = []

@@ -99,7 +99,7 @@ class Document:
             raise self._invalid(error.errors()[-1]) from None
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> Document:
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BOOK_BYTES + 1)
@@ -127,7 +127,7 @@ class Document:
                     reduce(lambda held, key: held[key], cast(Any, where), tomllib.loads("".join(lines[:end]) + closing))
                 except tomllib.TOMLDecodeError:
                     continue
-                except (LookupError, TypeError):
+                except LookupError, TypeError:
                     return False
                 return True
             return False

@@ -106,7 +106,7 @@ class Reader:
         spelling = replace(spelling, locale=self.contents.language or "en")
         try:
             respell(date(2024, 3, 5).isoformat(), spelling)
-        except (ValueError, LookupError, AttributeError, TypeError, NotImplementedError):
+        except ValueError, LookupError, AttributeError, TypeError, NotImplementedError:
             name = next(name for name in self.contents.column if slot_key(name) == key)
             raise self.document.error(("column", name, "date"), "write a date's pattern like 'd MMMM y'") from None
         return spelling

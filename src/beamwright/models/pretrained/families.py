@@ -189,7 +189,7 @@ def _gemma3(model: Any, pack: Packer) -> PackedModel:
         )
 
     embedding = Embedding(body.embed_tokens.weight, config.hidden_size**0.5)
-    return _rotary_model(model, pack, embedding, list(map(layer, body.layers, config.layer_types)))
+    return _rotary_model(model, pack, embedding, list(map(layer, body.layers, config.layer_types, strict=True)))
 
 
 def _rotary_attention(block: Any, pack: Packer) -> Attention:

@@ -64,7 +64,7 @@ class Rules:
             )
         return min(self.max_tokens, self.max_length - len(prompt)) if self.max_length else self.max_tokens
 
-    def following(self, plan: Plan) -> "Rules":
+    def following(self, plan: Plan) -> Rules:
         return replace(self, max_tokens=plan.max_tokens, beam=plan.method == "beam")
 
     def policy(self, length_exponent: float | None = None) -> FinishedPool:
@@ -92,7 +92,7 @@ class LanguageModel:
         self.context = positions if positions > 0 else min(tokenizer.model_max_length, MAX_PROMPT_TOKENS)
 
     @classmethod
-    def load(cls, name: str, device: str, precision: str | None) -> "LanguageModel":
+    def load(cls, name: str, device: str, precision: str | None) -> LanguageModel:
         """A model that nobody will change, so one copy of its weights is enough. The default precision is fp32."""
         loaded = cls(load_model(name, "auto"), load_tokenizer(name), precision or "fp32")
         if device == "cpu" and (packed := pack(loaded.model, loaded._kernel_precision())):

@@ -86,7 +86,7 @@ class Sight(NamedTuple):
     slots: Ints
     views: Ints
 
-    def within(self, window: int) -> "Sight":
+    def within(self, window: int) -> Sight:
         starts, counts, positions = self.views.T
         hidden = np.maximum(counts - window, 0)
         return self._replace(views=np.column_stack([starts + hidden, counts - hidden, positions]))

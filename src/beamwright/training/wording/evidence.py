@@ -67,9 +67,9 @@ def supported(counts: Ints, totals: Ints, least_rate: float, ordered: bool = Fal
 
     Where it is much rarer, it is taken for the mistakes of a few texts.
     """
-    expected = totals * counts.sum() / max(totals.sum(), 1)
+    expected = totals * counts.sum() / max(int(totals.sum()), 1)
     home = int(np.argmax(np.where(counts > 0, counts * np.log((counts + 1e-9) / (expected + 1e-9)), -np.inf)))
-    used = counts >= np.maximum(2, least_rate * totals * counts[home] / max(totals[home], 1))
+    used = counts >= np.maximum(2, least_rate * totals * counts[home] / max(int(totals[home]), 1))
     used[home] = True
     if ordered:
         return frozenset(range(int(used.argmax()), len(used) - int(used[::-1].argmax())))

@@ -116,7 +116,7 @@ def _alternate(
     outermost = 0 if side == "before" else -1
     if shared > 0.05 * met[other].total() or ours[outermost] == theirs[outermost]:
         return False
-    if trait == "plural" and all(map(_same_word, ours, theirs)):
+    if trait == "plural" and all(map(_same_word, ours, theirs, strict=False)):
         return True
     kinds = list(met[usual] | met[other])
     counts, totals = (
