@@ -22,6 +22,7 @@ from beamwright.training.wording.evidence import gain
 from beamwright.training.wording.spoken import is_spoken
 
 ENOUGH = 4.0  # nats, for the columns of the word's own sentence. For others, the log of their number is added.
+BEST_BORDER = 2.0  # nats more for an unspoken number: one of its many borders fits by chance, and that bars the word
 STRAY_RATE = 0.15  # of its usual rate: so often a word may stand where a test fails
 MOST_TEXTS, MOST_BORDERS, MOST_OUTCOMES, MOST_TESTS_A_WORD = 1000, 40, 12, 3
 
@@ -46,13 +47,14 @@ def limit_choices(schema: Schema, corpus: Corpus, lexicon: Lexicon, candidates: 
         return set()
     passing = np.array([test.passes for test in tests], np.float32)  # [tests, texts]
     known = np.array([test.dimension.outcomes[:size] != UNDEFINED for test in tests], np.float32)
-    further = ENOUGH + np.log(len(candidates))
+    unspoken_numbers = np.array([not (test.outcomes or is_spoken(schema, test.dimension)) for test in tests])
+    further = ENOUGH + np.log(len(candidates)) + BEST_BORDER * unspoken_numbers
     holders = {key: group.holders for group in corpus.groups for key in group.keys}
     barred: set[str] = set()
     for word, places, offered in _choices(corpus, lexicon, size):
         texts = {text for keys, _ in places for text in corpus.holders[keys]}
         chose, near = _among(texts, size), {placeholder_column(one) for keys, _ in places for one in placeholders(keys)}
-        enough = np.array([ENOUGH if near.issuperset(test.dimension.columns) else further for test in tests])
+        enough = np.where([near.issuperset(test.dimension.columns) for test in tests], ENOUGH, further)
         around = {one.key for keys, at in places for one in corpus.phrases[keys] if one.start <= at < one.end}
         own = sorted(key for key in around if key in holders and texts.issuperset(holders[key].tolist()))
         when = {
