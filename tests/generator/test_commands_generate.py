@@ -114,6 +114,12 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_no_library_reports_leaks_after_training(examples, tmp_path):
+    arguments = ["train", examples / "products.csv", "--arch", "seq2seq", "--epochs", "1", "-o", tmp_path]
+    ran = subprocess.run([sys.executable, "-m", "beamwright", *arguments], capture_output=True, text=True, check=True)
+    assert "leaked" not in ran.stderr and f"Saved in {tmp_path}" in ran.stdout + ran.stderr
+
+
 def test_output_is_utf_8_in_any_locale():
     line = [sys.executable, "-m", "beamwright", "generate", "-"]
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -45,10 +45,15 @@ app.command()(tune)
 app.command()(reproduce)
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # Its bindings would list their uncollected objects as leaks.
+        gc.freeze()
+
+
 def main() -> None:
     # Looking for cycles among PyTorch's objects would take a sixth of a short run, as it loads and at the exit.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, output is what the readers take.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"beamwright: warning: {message}\n"
