@@ -320,3 +320,23 @@ def test_a_japanese_clause_becomes_a_sentence():
         }
 
     assert said(learned(shop), 店名="山屋", 予算=500) == "山屋です。予算は500円です。"
+
+
+def test_an_article_that_goes_by_the_value_still_fits_its_sound():
+    def host(number, generator):
+        system = generator.choice(["a Debian", "a RHEL", "an Alpine", "an Ubuntu"])
+        return {"host": f"web{number}", "os": system.split()[1], "text": f"web{number} is {system} server."}
+
+    model = learned(host)
+    for system in ("an Alpine", "an Ubuntu", "an Arch", "a Fedora"):
+        assert said(model, host="db", os=system.split()[1]) == f"db is {system} server."
+
+
+def test_a_paraphrase_with_its_own_preposition_can_be_left_out():
+    def site(number, generator):
+        setting, words = generator.choice([("forest", "among the trees"), ("coast", "by the sea")])
+        pitches, price = generator.randint(20, 200), generator.randint(8, 19)
+        text = f"Camp{number} has {pitches} pitches {words}, from £{price} a night."
+        return {"site": f"Camp{number}", "pitches": pitches, "price": price, "setting": setting, "text": text}
+
+    assert said(learned(site), site="Elm", pitches=30, price=9) == "Elm has 30 pitches, from £9 a night."

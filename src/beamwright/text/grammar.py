@@ -98,7 +98,12 @@ class Form:
     placeholder: str = ""  # "" for any
 
     def chosen(self, value: str, code: str) -> str:
-        return self.variants.get(TRAITS[self.trait](value, code), self.usual)
+        words = self.variants.get(TRAITS[self.trait](value, code), self.usual)
+        # An article that goes by the value still follows the language's own rule: "l'", 'an'.
+        rules = BUILT_IN.get(code, ()) if self.trait == "value" else ()
+        return next(
+            (rule.chosen(value, code) for rule in rules if (rule.side, rule.usual) == (self.side, words)), words
+        )
 
     @cached_property
     def spellings(self) -> list[str]:

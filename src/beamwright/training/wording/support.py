@@ -118,6 +118,10 @@ class Support:
                 continue
             # A cue bears its own claim, and no other: 'tall' needs no more for having stood before ', grows'.
             cued = [at for at in range(start, end) if words[at].column and end - start > 1]
+            # Nor does 'pitches' for the 'on' that leads to 'the lakeshore'.
+            leads = end - start > 1 and keys[end - 1] in self.language.prepositions
+            led = [at for at in range(end, len(keys)) if leads and keys[at] not in self.language.articles][:1]
+            cued += [at for at in led if not is_placeholder(keys[at])]
             needs = {one for one in rule.when if all(words[at].column != one.column for at in cued)}
             for at in range(start, end) if not any(map(is_placeholder, keys[start:end])) else ():
                 if self.language.is_content(keys[at]) and at not in cued:
