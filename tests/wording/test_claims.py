@@ -340,3 +340,17 @@ def test_a_paraphrase_with_its_own_preposition_can_be_left_out():
         return {"site": f"Camp{number}", "pitches": pitches, "price": price, "setting": setting, "text": text}
 
     assert said(learned(site), site="Elm", pitches=30, price=9) == "Elm has 30 pitches, from £9 a night."
+
+
+def test_that_never_points_at_another_number():
+    def region(number, generator):
+        revenue, target, before = generator.sample(range(100, 900), 3)
+        text = (
+            f"In May, Zone{number} brought in €{revenue}, {'beating' if revenue > target else 'missing'} its target of "
+            f"€{target}. That is {'more' if revenue > before else 'less'} than last year's €{before}."
+        )
+        return {"region": f"Zone{number}", "revenue": revenue, "target": target, "last_year": before, "text": text}
+
+    model, row = learned(region), {"revenue": 300, "target": 800, "last_year": 500}
+    assert said(model, region="North", **row).endswith("That is less than last year's €500.")
+    assert "That is" not in model.generate([row])[0].text

@@ -33,6 +33,7 @@ class Language:
     copulas: frozenset[str] = frozenset()
     impersonal: frozenset[str] = frozenset()  # After one of these a pronoun stands for nothing: 'il y a'.
     pronouns: tuple[str, ...] = ()
+    pointers: frozenset[str] = frozenset()  # They stand for what the sentence before has said: 'That is more than'.
     gendered: frozenset[str] = frozenset()
     fillers: frozenset[str] = frozenset()  # the other small words
     negators: frozenset[str] = frozenset()

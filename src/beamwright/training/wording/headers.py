@@ -61,7 +61,11 @@ def _statements(schema: Schema, key: str, header: list[str]) -> Iterator[str]:
         if not slot.spelling.date:
             return  # 'Born: 1961.' reads better than any sentence with it.
         header = [*header, "date"]
-    plural = len(header[-1]) > 3 and header[-1].endswith("s") and not header[-1].endswith(("ss", "us", "is"))
+    plural = (
+        len(header[-1]) > 3
+        and header[-1].endswith("s")
+        and not header[-1].endswith(("ss", "us", "is", "species", "series"))
+    )
     counted = plural and units == []
     opening = f"The {'number of ' * counted}{' '.join(header)} {'are' if plural and not counted else 'is'}"
     if units is not None and header[0] in ("this", "last", "next", "previous") and header[-1] in _PERIODS:

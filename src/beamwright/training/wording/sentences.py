@@ -9,6 +9,7 @@ from itertools import count, pairwise
 
 from beamwright.checking.learned.lexicon import Lexicon
 from beamwright.text.conditions import ACT, Condition
+from beamwright.text.languages import Language
 from beamwright.text.mentions import phrase
 from beamwright.text.patterns import Pattern, pattern_text
 from beamwright.text.phrases import Sentence
@@ -16,7 +17,7 @@ from beamwright.text.reduction import SAFE, Reducer, Word, Wording, keys_of
 from beamwright.text.schema import Schema, is_negative, is_unsigned, placeholder_column, placeholder_for
 from beamwright.text.surface import Surface
 from beamwright.text.tokens import is_placeholder
-from beamwright.training.wording.corpus import Corpus
+from beamwright.training.wording.corpus import Corpus, Example, Written, placeholders
 from beamwright.training.wording.headers import from_headers
 from beamwright.training.wording.subjects import learn_reducer
 from beamwright.training.wording.support import Support
@@ -106,11 +107,21 @@ def _sources(schema: Schema, corpus: Corpus, support: Support, reducer: Reducer)
         for wording, cost, written in parts:
             if wording:
                 stop = "".join(written.words[len(written.keys) :])
+                wording = _tied_to_its_antecedent(wording, written, example, corpus.language)
                 source = sources.setdefault((keys_of(wording), frame.act), Source(wording, stop, frame.act, cost=cost))
                 source.count, source.cost = source.count + 1, min(source.cost, cost)
                 source.numeric |= {(name, _has_digits(value)) for name, value in frame.fillers.items()}
                 source.openings += written is example.sentences[0] or len(parts) < len(sound)
     return list(sources.values())
+
+
+def _tied_to_its_antecedent(wording: Wording, written: Written, example: Example, language: Language) -> Wording:
+    """'That is less than last year' needs the sentence before it whole, or it would point at another number."""
+    if wording[0].key not in language.pointers or not any(one.other for word in wording for one in word.needs):
+        return wording
+    before = example.sentences[: example.sentences.index(written)][-1:]
+    given = {Condition(placeholder_column(name), "given") for one in before for name in placeholders(one.keys)}
+    return (wording[0]._replace(needs=wording[0].needs | given), *wording[1:])
 
 
 def _with_fitting_articles(wording: Wording, schema: Schema) -> Wording:
