@@ -2,6 +2,7 @@
 
 import json
 import re
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,12 +12,15 @@ import beamwright
 from beamwright import Fact, InputError, Record
 from beamwright.checking.entailment import checker as module
 from beamwright.checking.entailment.checker import EntailmentChecker
-from beamwright.checking.entailment.encoding import Tag, linearise
+from beamwright.checking.entailment.encoding import Tag, linearise, slot_words
 from beamwright.checking.entailment.model import Tags
 from beamwright.checking.entailment.parts import PART_TOKENS
 from beamwright.records import as_row
 from beamwright.text.schema import Schema
 from beamwright.training.cleaning import cleaned
+from beamwright.training.entailment.graphs import Graphs
+from beamwright.training.entailment.stories import story
+from beamwright.training.entailment.styling import restyle
 
 GRAMMAR = "? [ ] ; : , . is a in it has and costs name type town price".split()  # noqa: SIM905
 TOWNS = [f"{a}{b}ton" for a in "bcdfghjklm" for b in ("a", "e", "i", "o", "u", "y", "al", "el", "ol", "ul")]
@@ -56,6 +60,23 @@ def test_linearisation_groups_lists_and_places_each_fact():
     line, spans = linearise(facts)
     assert line == "fuel type: gas, oil; a b: yes; Bo - in: Le Mans;"
     assert [line[start:end] for start, end in spans] == ["fuel type: gas,", "oil;", "a b: yes;", "Bo - in: Le Mans;"]
+
+
+def test_slots_are_split_into_words():
+    slots = ["numberOfMembers", "iso6392Code", "battery_mAh", "has4G"]
+    assert [*map(slot_words, slots)] == ["number of members", "iso6392 code", "battery mah", "has4g"]
+
+
+@pytest.mark.parametrize("write", [story, Graphs(dict.fromkeys(("people", "places", "works", "firms"), TOWNS)).passage])
+def test_training_passages_have_no_markup_and_are_of_both_kinds(write):
+    random, true = Random(0), 0
+    for _ in range(500):
+        passage = write(random)
+        restyle(passage, random)
+        example = passage.example()
+        assert not set("{}[]<>^@|&~") & set(example.text + "".join(fact.slot + fact.value for fact in example.facts))
+        true += set(example.character_tags) == {Tag.SUPPORTED}
+    assert 200 < true < 400
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from beamwright.text.schema import DEFAULT_ACT, NON_VALUES, Schema, act_key, val
 if TYPE_CHECKING:
     from beamwright.checking.entailment.model import Model
 
-THRESHOLD = 0.4  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
+THRESHOLD = 0.5  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
 
 
 class EntailmentChecker(ValueChecker):

@@ -14,6 +14,7 @@ from beamwright.text.tokens import Span
 MAX_TOKENS = 384
 ROLES = 4  # a token is of the record or of the text, and the other has its like or has not
 STEM = 5  # letters by which two tokens count as alike
+_WORD_BREAK = regex.compile(r"(?<=\p{L}\p{Ll})(?=\p{Lu})|(?<=\d)(?=\p{Lu}\p{Ll}{2})|[_/]|\.(?=\D)")
 _TRUTHS = {"true": "yes", "false": "no"}
 
 
@@ -42,7 +43,7 @@ class Batch(NamedTuple):
 
 def slot_words(slot: str) -> str:
     """'engine.fuelType' is 'engine fuel type'."""
-    return " ".join(regex.sub(r"(?<=\p{Ll}{2})(?=\p{Lu})|[_/]|\.(?=\D)", " ", slot).lower().split())
+    return " ".join(_WORD_BREAK.sub(" ", slot).lower().split())
 
 
 def value_words(value: str) -> str:

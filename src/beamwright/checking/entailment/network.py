@@ -1,7 +1,7 @@
 """DeBERTa-v3 (He et al., 2021) with a tag on every token. Training and checking differ only in their linear layers."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -13,11 +13,12 @@ from torch.nn import functional
 from beamwright.checking.entailment.encoding import MAX_TOKENS, ROLES, Batch, Tag
 
 BASE, REVISION = "cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"
-LAYERS, WIDTH, HEADS, BUCKETS, FARTHEST, EPSILON = 12, 384, 6, 256, 512, 1e-7
+LAYERS, HEAD_WIDTH, BUCKETS, FARTHEST, EPSILON = 12, 64, 256, 512, 1e-7
 FROZEN = 4  # the lowest layers are the base's own, which spares training a third of its backward pass
 
 MakeLinear = Callable[[str, Tensor, Tensor], nn.Module]
 """Makes a layer from its name in the network, and the base's weight and bias."""
+_Base = Callable[[str], Tensor]
 
 
 def base_file(name: str) -> Path:
@@ -26,59 +27,66 @@ def base_file(name: str) -> Path:
 
 
 class Tagger(nn.Module):
-    def __init__(self, weights: Path, linear: MakeLinear, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self, weights: Path, linear: MakeLinear, dtype: torch.dtype = torch.float32, device: str = "cpu"
+    ) -> None:
         super().__init__()
-        with safe_open(weights, "pt") as file:
-            base = {name.removeprefix("deberta."): file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+
+        def base(name: str) -> Tensor:
+            """Each tensor maps the file anew, so that its pages are given back once it has been packed."""
+            with safe_open(weights, "pt") as file:
+                return file.get_tensor(name if name.startswith(("pooler", "classifier")) else f"deberta.{name}").to(
+                    device
+                )
+
         self.dtype = dtype
-        self.embeddings = base["embeddings.word_embeddings.weight"]
+        self.embeddings = base("embeddings.word_embeddings.weight")
         self.norm = _Norm(base, "embeddings.LayerNorm", dtype)
-        distances = _Norm(base, "encoder.LayerNorm", torch.float32)(base["encoder.rel_embeddings.weight"])
+        distances = _Norm(base, "encoder.LayerNorm", torch.float32)(base("encoder.rel_embeddings.weight"))
         self.layers = nn.ModuleList(_Layer(base, number, distances, linear, dtype) for number in range(LAYERS))
-        self.roles = nn.Parameter(torch.zeros(ROLES, WIDTH))
-        self.dense = linear("dense", base["pooler.dense.weight"], base["pooler.dense.bias"])
+        self.roles = nn.Parameter(torch.zeros(ROLES, self.embeddings.shape[1], device=device))
+        self.dense = linear("dense", base("pooler.dense.weight"), base("pooler.dense.bias"))
         # One head for words and one for facts. Both start as the base's judgement of a whole pair of sentences.
-        self.head_weight = nn.Parameter(base["classifier.weight"].repeat(2, 1))
-        self.head_bias = nn.Parameter(base["classifier.bias"].repeat(2))
+        self.head_weight = nn.Parameter(base("classifier.weight").repeat(2, 1))
+        self.head_bias = nn.Parameter(base("classifier.bias").repeat(2))
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each token's logits as a word of the text, and as part of a fact: [rows, tokens, tags] twice."""
-        x = self.norm(self.embeddings[torch.from_numpy(batch.tokens)].to(self.dtype))
-        padding = torch.where(torch.from_numpy(batch.real), 0, -1e4).to(self.dtype)[:, None, :]
+        tokens, roles, real = (torch.as_tensor(one, device=self.roles.device) for one in batch)
+        x = self.norm(self.embeddings[tokens].to(self.dtype))
+        padding = torch.where(real, 0, -1e4).to(self.dtype)[:, None, :]
         for number, layer in enumerate(self.layers):
             if number == FROZEN:
-                x = x + functional.embedding(torch.from_numpy(batch.roles), self.roles).to(self.dtype)
+                x = x + functional.embedding(roles, self.roles).to(self.dtype)
             x = layer(x, padding)
         logits = functional.linear(functional.gelu(self.dense(x)).float(), self.head_weight, self.head_bias)
         return logits[..., : len(Tag)], logits[..., len(Tag) :]
 
 
 class _Norm(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], name: str, dtype: torch.dtype) -> None:
+    def __init__(self, base: _Base, name: str, dtype: torch.dtype) -> None:
         super().__init__()
-        self.gain, self.bias = base[f"{name}.weight"].to(dtype), base[f"{name}.bias"].to(dtype)
+        self.gain, self.bias = (base(f"{name}.{part}").to(dtype, copy=True) for part in ("weight", "bias"))
 
     def forward(self, x: Tensor) -> Tensor:
-        return functional.layer_norm(x, (WIDTH,), self.gain, self.bias, EPSILON)
+        return functional.layer_norm(x, self.gain.shape, self.gain, self.bias, EPSILON)
 
 
 class _Layer(nn.Module):
-    def __init__(
-        self, base: Mapping[str, Tensor], number: int, distances: Tensor, linear: MakeLinear, dtype: torch.dtype
-    ) -> None:
+    def __init__(self, base: _Base, number: int, distances: Tensor, linear: MakeLinear, dtype: torch.dtype) -> None:
         super().__init__()
         prefix = f"encoder.layer.{number}"
 
         def stored(name: str) -> tuple[Tensor, Tensor]:
-            return base[f"{prefix}.{name}.weight"], base[f"{prefix}.{name}.bias"]
+            return base(f"{prefix}.{name}.weight"), base(f"{prefix}.{name}.bias")
 
         def by_distance(projection: tuple[Tensor, Tensor], sign: int) -> Tensor:
             """[heads, head width, distances from -MAX_TOKENS up]"""
             table = functional.linear(distances, *projection)[_bucket(sign * torch.arange(-MAX_TOKENS, MAX_TOKENS + 1))]
-            return table.view(len(table), HEADS, -1).permute(1, 2, 0).to(dtype).contiguous()
+            return table.view(len(table), -1, HEAD_WIDTH).permute(1, 2, 0).to(dtype).contiguous()
 
         query, key, value = (stored(f"attention.self.{name}_proj") for name in ("query", "key", "value"))
-        scale = 1 / math.sqrt(3 * WIDTH // HEADS)  # Each of the three terms of a score has one query in it.
+        scale = 1 / math.sqrt(3 * HEAD_WIDTH)  # Each of the three terms of a score has one query in it.
         query = query[0] * scale, query[1] * scale
         self.distance_keys, self.distance_queries = by_distance(key, -1), by_distance(query, 1)
         self.project = linear(f"layers.{number}.project", *map(torch.cat, zip(query, key, value, strict=True)))
@@ -91,7 +99,7 @@ class _Layer(nn.Module):
     def forward(self, x: Tensor, padding: Tensor) -> Tensor:
         rows, length, _ = x.shape
         # each [heads, rows, tokens, head width]
-        query, key, value = self.project(x).view(rows, length, 3, HEADS, -1).permute(2, 3, 0, 1, 4).contiguous()
+        query, key, value = self.project(x).view(rows, length, 3, -1, HEAD_WIDTH).permute(2, 3, 0, 1, 4).contiguous()
         scores = query @ key.mT + _relative(query, self.distance_keys) + _relative(key, self.distance_queries).mT
         attended = ((scores + padding).softmax(-1) @ value).permute(1, 2, 0, 3).flatten(2)
         x = self.attention_norm(x + self.mix(attended))

@@ -9,11 +9,13 @@ from beamwright.training.entailment.fitting import fit
 def main(
     data: Annotated[Path, typer.Argument(help="Holds the corpora that the model card lists.", exists=True)],
     folder: Annotated[Path, typer.Argument(help="Gets adapter.safetensors and a checkpoint.")],
-    steps: int = 4800,
+    steps: int = 6000,
+    seed: int = 0,
 ) -> None:
     """Train the entailment checker's adapter."""
     folder.mkdir(parents=True, exist_ok=True)
-    fit(data, folder, steps)
+    fit(data, folder, steps, seed)
 
 
-typer.run(main)
+if __name__ == "__main__":  # The processes that make examples may import this module again.
+    typer.run(main)

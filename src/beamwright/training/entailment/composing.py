@@ -1,7 +1,8 @@
 """Joins the phrases of single facts into a paragraph.
 
 A phrase has `{}` for its value. With `{s}` or `{its}` for the subject, or after `^`, it is a clause; after `<` it
-stands before a noun; and otherwise it is a predicate: 'was directed by {}'.
+stands before a noun; after `+` it follows another phrase's value as it is; and otherwise it is a predicate:
+'was directed by {}'.
 """
 
 import re
@@ -20,7 +21,7 @@ class Phrase:
     claims: list[Claim]
     wording: str
     values: list[str]  # as the text writes them
-    then: "Phrase | None" = None  # a predicate of the value: '..., which is in Peru'
+    then: Phrase | None = None  # a predicate of the value: '..., which is in Peru'
 
     @property
     def is_clause(self) -> bool:
@@ -44,6 +45,7 @@ class Paragraph:
     naming: tuple[Claim, ...] = ()  # the fact that gives the name, unless the facts are triples
     noun: str | None = None  # a word for the subject that claims nothing
     pronouns: tuple[str, str] = ("it", "its")
+    surname: str | None = None
     pieces: list[Piece] = field(default_factory=list)
     named: bool = False
 
@@ -60,6 +62,8 @@ class Paragraph:
 
     def _close(self, sentence: list[Piece]) -> None:
         sentence = [piece for piece in sentence if piece.text]
+        if self.noun and not self.pieces and sentence[0].text == self.name and self.random.random() < 0.15:
+            sentence.insert(0, Piece(f"the {self.noun} "))
         sentence[0].text = sentence[0].text[0].upper() + sentence[0].text[1:]
         self.pieces += [Piece(" " * bool(self.pieces)), *sentence, Piece(".")]
 
@@ -78,6 +82,10 @@ class Paragraph:
                     Piece(" "),
                     *self._said(predicate),
                 ]
+        if self.random.random() < 0.2 and (predicate := self._take(waiting)):
+            if self.random.random() < 0.4:
+                return [Piece(f"as {article} "), *group, Piece(", "), *self._clause(predicate)]
+            return [self._subject(), Piece(f", {article} "), *group, Piece(", "), *self._said(predicate)]
         sentence = [self._subject(), Piece(f" {self.random.choice(['is', 'is', 'is', 'was'])} {article} "), *group]
         for joint in (" ", self.random.choice([" and ", ", "])):
             if self.random.random() < 0.3 or not (phrase := self._take(waiting)):
@@ -124,19 +132,17 @@ class Paragraph:
     def _subject(self, possessive: bool = False, claims: tuple[Claim, ...] = ()) -> Piece:
         ending = "'s" * possessive
         if self.name and (not self.named or self.random.random() < 0.25):
+            if self.named and self.surname and self.random.random() < 0.6:
+                return Piece(self.surname + ending, "near", self.naming or claims)
             self.named = True
-            return (
-                Piece(self.name + ending, "value", self.naming)
-                if self.naming
-                else Piece(self.name + ending, "subject", claims)
-            )
+            return Piece(self.name + ending, "value" if self.naming else "subject", self.naming or claims)
         if self.noun and self.random.random() < 0.4:
             return Piece(f"{self.random.choice(['the', 'the', 'this'])} {self.noun}{ending}", "subject", claims)
         return Piece(self.pronouns[possessive], "subject", claims)
 
     def _said(self, phrase: Phrase, wording: str | None = None) -> list[Piece]:
         pieces, claims = [], tuple(phrase.claims)
-        for part in filter(None, re.split(r"(\{\w*\})", (wording or phrase.wording).lstrip("^"))):
+        for part in filter(None, re.split(r"(\{\w*\})", (wording or phrase.wording).lstrip("^+"))):
             if part == "{}":
                 for at, (claim, value) in enumerate(zip(claims, phrase.values, strict=True)):
                     joint = "" if at == 0 else " and " if at == len(claims) - 1 else ", "
@@ -145,7 +151,9 @@ class Paragraph:
                 pieces.append(self._subject(part == "{its}", claims))
             else:
                 pieces.append(Piece(part, "wording", claims))
-        if then := phrase.then:
+        if (then := phrase.then) and then.wording.startswith("+"):
+            pieces += self._said(then)
+        elif then:
             modifier = then.modifier if self.random.random() < 0.4 else None
             joint = ", " if modifier or then.is_clause else self.random.choice([", which ", " which ", ", who "])
             pieces += [Piece(joint), *self._said(then, modifier)]

@@ -17,6 +17,9 @@ _SMALL_NUMBERS = dict(zip("23456789", ["two", "three", "four", "five", "six", "s
 _RELATIONAL = re.compile(r"^(is|has) |\b(of|by|in|for|to|from|with|on|at|as)$|^\w+(s|ed)\b")
 # Slots that 'is a' or 'is located in' may well state.
 _VAGUE = re.compile(r"type|kind|class|genre|loca|place|city|town|country|area|region|part|name|ma[kn]|birth|born|role")
+_KIND_AGAIN = (
+    "is (an instance of a|classified as a|categorized as a|a type of|a) {}|falls (under|into) the category of {}"
+)
 REPEATED, MUDDLED, INVENTED, AFTERTHOUGHT = 0.08, 0.2, 0.14, 0.06  # shares of passages
 
 
@@ -43,6 +46,8 @@ def written(value: str, random: Random) -> str:
     if re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])", value):
         day = date.fromisoformat(value)
         return random.choice([f"{day:%B} {day.day}, {day.year}", f"{day.day} {day:%B %Y}", value])
+    if period := re.fullmatch(r"((?:\w+ )?\d{4}) ?[-–] ?((?:\w+ )?\d{4})", value):
+        return random.choice(["from {} to {}", "between {} and {}", "from {} until {}"]).format(*period.groups())
     if value.isdecimal() and random.random() < 0.5:
         return f"{int(value):,}" if len(value) > 4 else _SMALL_NUMBERS.get(value, value)
     return re.sub(r" \([a-z ]+\)$", "", value)
@@ -56,7 +61,12 @@ def describe(random: Random, subject: Subject, phrases: list[Phrase], spare: lis
         _invent(phrases, record, random)
     naming = _name(subject, record, spare, random)
     pronouns = random.choice([("he", "his"), ("she", "her")]) if subject.person else ("it", "its")
-    paragraph = Paragraph(random, subject.name, naming, subject.noun, pronouns)
+    surname = subject.name.split()[-1] if subject.person and subject.name else None
+    if subject.person and naming and random.random() < 0.4:
+        _particulars(naming[0].value, pronouns[0], record, phrases, random)
+    if subject.kind and random.random() < 0.15:
+        phrases.append(Phrase(subject.kind.claims, expand(_KIND_AGAIN, random), subject.kind.values))
+    paragraph = Paragraph(random, subject.name, naming, subject.noun, pronouns, surname)
     pieces = paragraph.write(phrases, subject.kind)
     if naming and not paragraph.named:
         naming[0].fact_tag = Tag.ABSENT
@@ -68,9 +78,26 @@ def describe(random: Random, subject: Subject, phrases: list[Phrase], spare: lis
 
 def _shuffled(claims: list[Claim], random: Random) -> list[Claim]:
     """The values of a list stay together."""
+    claims = list(dict.fromkeys(claims))
     random.shuffle(claims)
     slots = [claim.slot for claim in claims]
     return sorted(claims, key=lambda claim: slots.index(claim.slot))
+
+
+def _particulars(name: str, pronoun: str, record: list[Claim], phrases: list[Phrase], random: Random) -> None:
+    """Facts that a person's name and pronoun already give, and that a text may spell out all the same."""
+    sex = "male" if pronoun == "he" else "female"
+    facts = {
+        "given name": name.split()[0],
+        "family name": name.split()[-1],
+        "sex or gender": sex,
+        "instance of": "human",
+    }
+    for slot, value in random.sample(sorted(facts.items()), random.randint(1, len(facts))):
+        record.insert(random.randint(1, len(record)), claim := Claim(slot, value, fact_tag=None))
+        if random.random() < 0.4:
+            wording = expand("is a {}( being|)" if value == "human" else f"{{its}} {slot} is {{}}", random)
+            phrases.append(Phrase([claim], wording, [value]))
 
 
 def _repeat(phrases: list[Phrase], random: Random) -> None:
@@ -84,7 +111,9 @@ def _muddle(phrases: list[Phrase], random: Random) -> None:
     """Put one value in another fact's words, or in nonsense, so that all the right words do not make a text true."""
     phrase, other = random.choice(phrases), random.choice(phrases)
     claim, chance = phrase.claims[0], random.random()
-    if len(phrase.claims) > 1:
+    if len(phrase.claims) > 1 or claim.fact_tag != Tag.SUPPORTED or sum(claim in one.claims for one in phrases) > 1:
+        return
+    if phrase.values == other.values and other is not phrase:
         return
     if chance < 0.55 and other is not phrase and phrase.values and "{}" in other.wording and other.wording[0] != "<":
         wording = other.wording
@@ -133,8 +162,12 @@ def linked(random: Random, writers: Sequence[Callable[[Random, str], Passage]], 
         names = [c.value for c in random.choice(passages).record if c.value[0].isupper() and c.value not in FLIPPED]
         if names := sorted(set(names) - {claim.subject for passage in passages for claim in passage.record}):
             passages.append(random.choice(writers)(random, random.choice(names)))
+    return joined(passages, random)
+
+
+def joined(passages: list[Passage], random: Random) -> Passage:
     if random.random() < 0.3:
-        passages.reverse()
+        passages = passages[::-1]
     record = [claim for passage in passages for claim in passage.record]
     random.shuffle(record)
     pieces = [piece for passage in passages for piece in (Piece(" "), *passage.pieces)]

@@ -14,6 +14,12 @@ from beamwright.training.entailment.passages import Claim, Passage, Piece
 from beamwright.training.entailment.wording import WORDING, expand
 
 _TAGS = {"entailed": Tag.SUPPORTED, "neutral": Tag.ABSENT, "contradicted": Tag.WRONG}
+_NAMING = {
+    "people": ["Directed by", "Starring", "Written by", "Music by", "Edited by", "Spouse(s)", "Mayor", "Artist"],
+    "places": ["Origin", "Headquarters", "Residence", "Region", "Province", "County"],
+    "firms": ["Production company", "Distributed by", "Label", "Labels", "Manufacturer", "Publisher"],
+}
+_NAME = re.compile(r"[A-Z][\w'-]{2,}( [\w'-]+){0,3}")
 # Claims that take arithmetic to judge, which a small model would only learn to guess.
 _REASONING = re.compile(
     r"\b(than|over|under|before|after|century|decade|ago|old|least|most|two|three|four|five|one|same)\b"
@@ -37,6 +43,13 @@ class Infoboxes:
     def _plain(values: list[str]) -> list[str]:
         plain = (value.split("(")[0].strip(" ,") for value in values)
         return list(dict.fromkeys(value for value in plain if 0 < len(value) < 40 and " ," not in value))
+
+    def names(self) -> dict[str, list[str]]:
+        """Real names of each sort."""
+        pools = {sort: {one for slot in slots for one in self._values[slot]} for sort, slots in _NAMING.items()}
+        pools["works"] = {title for title, cells, _ in self._tables if cells.keys() & {"Directed by", "Recorded"}}
+        pools["places"] = {part for place in pools["places"] for part in place.split(", ")}
+        return {sort: sorted(filter(_NAME.fullmatch, pool)) for sort, pool in pools.items()}
 
     def passage(self, random: Random) -> Passage:
         title, cells, _ = random.choice(self._tables)

@@ -5,7 +5,7 @@ same words are true in one example and false in another, and only their meaning 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
@@ -52,6 +52,7 @@ class Spoiler:
 
     random: Random
     slots: list[str]  # of any domain
+    modifiers: Sequence[str] = ("old",)  # words that people put before a noun
 
     def spoil(self, passage: Passage) -> None:
         ways: dict[Callable[[Passage, Claim], bool], float] = {
@@ -69,9 +70,11 @@ class Spoiler:
             self._misplace: 1.5,
             self._change_word: 3,
             self._misattribute: 2.5,
-            self._embellish: 1,
+            self._embellish: 2.5,
         }
         wanted = self.random.choice([0, 0, 0, 0, 1, 1, 1, 1, 2])
+        if any(piece.tag in (Tag.WRONG, Tag.ABSENT) for piece in passage.pieces) and self.random.random() < 0.7:
+            wanted = 0  # One error is harder to find than two.
         for way in self.random.choices(list(ways), list(ways.values()), k=8):
             intact = [c for c in passage.record if c.fact_tag == c.value_tag == c.wording_tag == Tag.SUPPORTED]
             if wanted and intact:
@@ -82,7 +85,9 @@ class Spoiler:
     def _restate(self, passage: Passage) -> None:
         """Changes that keep the meaning: 'A | owner of | B' is 'B | owner | A', slots are nested, 'yes' is 1."""
         for claim in passage.record:
-            if claim.subject and claim.slot.endswith(" of") and self.random.random() < 0.25:
+            if claim.subject and re.fullmatch(WORDING["mutual"], claim.slot) and self.random.random() < 0.3:
+                claim.subject, claim.value = claim.value, claim.subject
+            elif claim.subject and claim.slot.endswith(" of") and self.random.random() < 0.25:
                 claim.subject, claim.slot, claim.value = claim.value, claim.slot.removesuffix(" of"), claim.subject
             elif (
                 claim.subject
@@ -319,6 +324,9 @@ class Spoiler:
             at = passage.pieces.index(piece)
             if "".join(one.text for one in passage.pieces[:at]).endswith((" a ", " an ", " the ")):
                 word = expand(self.random.choice(WORDING["embellishments"]), self.random)
+                word = self.random.choice([word, self.random.choice(self.modifiers)])
+                if word[:4].lower() in str(passage.example().facts).lower():
+                    return False
                 matched = self.random.random() < 0.2
                 passage.pieces.insert(at, Piece(f"{word} ", own_tag=Tag.SUPPORTED if matched else Tag.ABSENT))
                 if matched:

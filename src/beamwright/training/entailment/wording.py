@@ -6,8 +6,14 @@ from importlib.resources import files
 from random import Random
 from typing import Any
 
-WORDING: dict[str, Any] = tomllib.loads(files(__package__).joinpath("wording.toml").read_text("utf-8"))
-_CHOICE, _RANGE, _LIST = re.compile(r"\(([^()]*)\)"), re.compile(r"(\d+)\.\.(\d+)"), re.compile(r"@(\w+)")
+
+def toml(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
+
+
+WORDING = toml("wording.toml")
+_CHOICE, _RANGE = re.compile(r"\(([^()]*)\)"), re.compile(r"(\d+)\.\.(\d+)")
+_LIST = re.compile(f"@({'|'.join(WORDING['lists'])})")
 
 
 def expand(pattern: str, random: Random) -> str:
