@@ -159,6 +159,7 @@ def test_bad_input(bundled, record, options, message):
         ("eatType[pub]", "Aromi is not a pub.", False),
         ("near[Zizzi]", "Aromi is far from Zizzi.", False),
         ("near[Zizzi]", "Zizzi is near Aromi.", False),
+        ("near[Zizzi]", "Aromi has a Zizzi.", False),
         ("priceRange[more than £30]", "Aromi costs less than £30.", False),
         ("food[non vegetarian]", "Aromi serves vegetarian food.", False),
         ("food[vegetarian]", "Aromi serves non-vegetarian food.", False),

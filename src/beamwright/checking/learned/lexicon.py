@@ -103,6 +103,8 @@ class Lexicon:
             elif is_placeholder(word) or word in language.negators:
                 yield at, f"{padded[at]} {word}"
                 yield at, f"{word} {padded[at + 2]}"
+                if is_placeholder(word) and padded[at] in language.articles and not self.partial:
+                    yield at, f"{padded[at - 1]} {APART} {word}"  # An article hides what a value is: 'has a <near>'.
             if word in language.negators and not self.partial:
                 yield at, " ".join(padded[at + 1 : at + 4])
             if sides and language.is_content(word):
