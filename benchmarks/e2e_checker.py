@@ -1,9 +1,10 @@
 """The fact checker against a pattern-based counter, and the copying of values that training never saw.
 
-    python benchmarks/e2e_checker.py [--model DIR] [--split valid|test]
+    python benchmarks/e2e_checker.py [--model DIR] [--split valid|test] [--references FILE]
 
 `test` judges the published outputs of seven E2E systems; `valid` judges the validation references. Repeats and
-invented numbers are left aside, since the counter does not look for them.
+invented numbers are left aside, since the counter does not look for them. --references gives the verdicts on
+a file of true texts, such as the cleaned E2E corpus.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from e2e_slot_errors import errors as slot_errors
 
 from beamwright import Fact, Generator, Record
 from beamwright.metrics.inputs import outputs_for
-from beamwright.records import Row, corpus_file, corpus_rows, group_references
+from beamwright.records import Row, corpus_file, corpus_rows, group_references, read_rows
 
 SYSTEMS = ["tgen", "slug", "harv", "nle", "tnt1", "tnt2", "zhang"]
 NAMES = [
@@ -57,6 +58,16 @@ def agreement(generator, errors, split, show):
     print(f"{len(pairs)} texts, {both + counts[False, True]} faulty: precision {precision:.1%}, recall {recall:.1%}")
 
 
+def shares(generator, path):
+    rows = list(read_rows(path))
+    verdicts = generator.check(rows, [row.references[0] for row in rows])
+    kinds = Counter(
+        "faithful" if one.faithful else "wrong or added" if one.false else "missing" if one.faulty else "unverified"
+        for one in verdicts
+    )
+    print(f"{len(rows)} references:", ", ".join(f"{kind} {count / len(rows):.1%}" for kind, count in kinds.items()))
+
+
 def new_values(generator, show):
     choose = random.Random(0).choice
     records = [
@@ -79,8 +90,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--split", default="valid")
+    parser.add_argument("--references")
     parser.add_argument("--show", action="store_true")
     args = parser.parse_args()
     generator = Generator.load(args.model)
-    agreement(generator, slot_errors, args.split, args.show)
-    new_values(generator, args.show)
+    if args.references:
+        shares(generator, args.references)
+    else:
+        agreement(generator, slot_errors, args.split, args.show)
+        new_values(generator, args.show)
