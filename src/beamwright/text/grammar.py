@@ -27,6 +27,7 @@ _VOWEL_SOUND = regex.compile(
 )
 _CURRENCY_BEFORE = regex.compile(r"(?:\b\p{Lu}{1,2})?\p{Sc} ?$")
 _CURRENCY_AFTER = regex.compile(r"^\s?\p{Sc}")
+_SIGN, _SIGN_OR_CODE = regex.compile(r"\p{Sc}"), regex.compile(r"\p{Sc}|\b[A-Z]{3}\b")
 _OWN_UNIT = regex.compile(r"[-−+]?\d[\d.,]*\s?([^\d\s.,:/–-][^\d]{0,11}\d?)")
 _WORD_EDGE = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}\d]--[{UNSPACED}]]{{2}}")
 _VOWELS = frozenset("aeiouœæαεηιουωаеиоуэ")
@@ -190,7 +191,7 @@ class Grammar:
     def absorbed(self, placeholder: str, value: str) -> Iterator[tuple[str, str]]:
         """Wording before and after a value that `fill` would leave out, because the value holds it already."""
         words = value.split()
-        if regex.search(r"\p{Sc}", value):
+        if _SIGN.search(value):
             yield from ((unit, "") if unit[0] != " " else ("", unit) for unit in self.units.get(placeholder, ()))
         elif _OWN_UNIT.fullmatch(value):
             yield from (("", unit) for unit in self.units.get(placeholder, ()))
@@ -217,6 +218,7 @@ class Gap:
         article, noun = regex.search(r"(\w+) $", before), regex.match(r" (\w+)", after)
         self.article = article if article and article[1].lower() in self.language.articles else None
         self.noun = noun[0].lower() if noun and self.language.is_content(noun[1].lower()) else ""
+        self.fit = lru_cache(maxsize=64)(self._fit)  # Most columns have few values.
 
     @cached_property
     def kind(self) -> Hashable:
@@ -235,7 +237,7 @@ class Gap:
         start += f"(?!(?i:{self.article[1]}) )" if self.article else ""
         return start, f"(?<!(?i:{self.noun}))" if self.noun else ""
 
-    def fit(self, value: str) -> Fitted:
+    def _fit(self, value: str) -> Fitted:
         before, after = self._left(value), self._right(value)
         if self.currency and value[0] in "-−" and before is self.before:
             before, value = before[: self.currency.start()], value[0] + self.currency[0] + value[1:]
@@ -245,7 +247,7 @@ class Gap:
 
     def _left(self, value: str) -> str:
         before = self.before
-        if self.currency and regex.search(r"\p{Sc}|\b[A-Z]{3}\b", value):
+        if self.currency and _SIGN_OR_CODE.search(value):
             return before[: self.currency.start()]
         if self.article and " " in value and value.partition(" ")[0].lower() == self.article[1].lower():
             return before[: self.article.start()]  # 'the The Mill'
@@ -257,9 +259,9 @@ class Gap:
 
     def _right(self, value: str) -> str:
         after = self.after
-        if self.unit and (_OWN_UNIT.fullmatch(value) or regex.match(r"\p{Sc}", value)):
+        if self.unit and (_OWN_UNIT.fullmatch(value) or _SIGN.match(value)):
             after = after[len(self.unit) :]
-        elif (sign := _CURRENCY_AFTER.match(after)) and regex.search(r"\p{Sc}", value):
+        elif (sign := _CURRENCY_AFTER.match(after)) and _SIGN.search(value):
             after = after[sign.end() :]
         elif self.noun and value.lower().endswith(self.noun):  # 'Fast food food'
             after = after[len(self.noun) :]
