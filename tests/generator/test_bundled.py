@@ -119,7 +119,7 @@ def test_an_unknown_value_marks_its_row(bundled):
         ("Aromi is a cheap, family-friendly pub by the river, with 17 tables.", "added: 17"),
         (
             "Aromi is a cheap, family-friendly pub by the river. It serves Indian food.",
-            "added: 'indian' (only if food is given)",
+            "added: food[indian]",
         ),
         (
             "Aromi is a family-friendly pub by the river. It is cheap, and it is also family-friendly.",
