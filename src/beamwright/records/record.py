@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 ASKED = "?"  # The value of a slot that is named without one, as in ?request(near).
@@ -72,7 +71,6 @@ class ArrowRow(dict[str, Any]):
         return self.of(merged, self.batch, self.index) if self.keys().isdisjoint(added) else merged
 
 
-@lru_cache(maxsize=1 << 12)
 def slot_key(slot: str) -> str:
     """What is left of a slot's name when case, spacing and underscores do not count."""
     return "".join(slot.casefold().replace("_", " ").replace("-", " ").split())

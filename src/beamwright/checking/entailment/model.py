@@ -62,11 +62,8 @@ class Model:
             size = max(1, BATCH_TOKENS // length)
             for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
                 words, facts = self._tagger(pad([rows[at] for at in batch], PADDING))
-                tags.update(
-                    zip(
-                        batch, map(Tags, words.softmax(-1).numpy(), facts.softmax(-1).numpy(), strict=True), strict=True
-                    )
-                )
+                by_row = map(Tags, words.softmax(-1).numpy(), facts.softmax(-1).numpy(), strict=True)
+                tags.update(zip(batch, by_row, strict=True))
         return [tags[at] for at in range(len(rows))]
 
 

@@ -34,10 +34,9 @@ class Tagger(nn.Module):
 
         def base(name: str) -> Tensor:
             """Each tensor maps the file anew, so that its pages are given back once it has been packed."""
+            key = name if name.startswith(("pooler", "classifier")) else f"deberta.{name}"
             with safe_open(weights, "pt") as file:
-                return file.get_tensor(name if name.startswith(("pooler", "classifier")) else f"deberta.{name}").to(
-                    device
-                )
+                return file.get_tensor(key).to(device)
 
         self.dtype = dtype
         self.embeddings = base("embeddings.word_embeddings.weight")

@@ -26,9 +26,8 @@ def learn_reducer(schema: Schema, corpus: Corpus) -> Reducer:
                 named += language.verb_last and keys[named] in language.fillers
                 columns = ["" if key != subject else schema.anchor for key in keys[:named]]
                 if sum(map(is_placeholder, keys[:named])) == 1:
-                    namings[
-                        tuple(map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns, strict=True))
-                    ] += 1
+                    opening = map(Word, words[:named], [False, *spaced[1:named]], keys[:named], columns, strict=True)
+                    namings[tuple(opening)] += 1
     pronoun = max(language.pronouns, key=openers.__getitem__, default="")
     usual = {word for word, uses in verbs.items() if uses > 0.01 * len(corpus)}
     participles = {word for word in verbs if word.endswith("ing") or word in ("still", "now", "only")}
