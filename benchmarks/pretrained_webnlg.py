@@ -4,7 +4,8 @@ python benchmarks/pretrained_webnlg.py MODEL [--split test] [--inputs N] [--sear
 
 An entity is omitted if the fact check cannot find it, which is what steering works against. It is absent if the text
 has none of its words that no other entity of the record has; steering does not see that count.
-'unforced' is 'steered' without the second search that forces missing values in. The checker is `values` unless named.
+'unforced' is 'steered' without the second search that forces missing values in. Only 'entailment' has the model's own
+checker; the others have `values`.
 """
 
 import argparse
@@ -33,9 +34,7 @@ SEARCHES = {
     "beam-10": {"search": "beam", "beam": 10},
     "unforced": {"fallback": False},
     "steered": {"fallback": False},
-    "fallback": {},
-    "entailment": {"checker": "entailment", "fallback": False},
-    "entailment-fallback": {"checker": "entailment"},
+    "entailment": {"checker": None, "fallback": False},  # the model's own checker
 }
 
 

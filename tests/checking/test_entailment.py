@@ -189,3 +189,20 @@ def test_the_page_has_the_worst_first(model, command, table):
     page = table.with_name("out.html").read_text()
     assert re.findall(r'<p class="note"><b class="(\w+)"', page) == ["false", "incomplete", "unverified", "faithful"]
     assert '<mark class="added">&lt;script&gt;</mark>' in page and "<script" not in page and "town[Ely]" in page
+
+
+@pytest.mark.parametrize(("doubt", "faithful"), [(0.01, True), (0.2, False)])
+def test_a_small_doubt_leaves_only_a_models_own_text_unverified(doubt, faithful):
+    class Doubting(WordMatcher):
+        def tag(self, rows):
+            shifted = np.array([[1 - doubt, 0, doubt]] * len(Tag))[
+                :, np.argsort([Tag.SUPPORTED, Tag.WRONG, Tag.ABSENT])
+            ]
+            return [Tags(words @ shifted, facts @ shifted) for words, facts in super().tag(rows)]
+
+    record, text = as_row("name[Aromi], type[pub]").record, "Aromi is a pub."
+    [anyones], [own] = (
+        EntailmentChecker(Schema(), model=Doubting(), own_texts=own_texts).check([record], [text])
+        for own_texts in (False, True)
+    )
+    assert anyones.faithful and own.faithful == faithful and not own.faulty

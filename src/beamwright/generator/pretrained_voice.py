@@ -76,7 +76,7 @@ class PretrainedVoice(Voice):
         return self._rules.policy(length_exponent)
 
     def default_checker(self) -> Checker:
-        return EntailmentChecker(self.schema, self.description.optional_words)
+        return EntailmentChecker(self.schema, self.description.optional_words, own_texts=True)
 
     def language_model(self) -> LanguageModel:
         return self.model

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from beamwright.checking.entailment.model import Model
 
 THRESHOLD = 0.5  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
+OWN_THRESHOLD = 0.02  # A search seeks out the tagger's slips, so a model's own texts are unverified from this doubt on.
 
 
 class EntailmentChecker(ValueChecker):
@@ -31,10 +32,12 @@ class EntailmentChecker(ValueChecker):
     finalists = 5
     threshold = THRESHOLD
 
-    def __init__(self, schema: Schema, optional: Collection[str] = (), model: Model | None = None) -> None:
+    def __init__(
+        self, schema: Schema, optional: Collection[str] = (), model: Model | None = None, own_texts: bool = False
+    ) -> None:
         """With no `model` it is loaded at first need. If that fails, there is a warning and texts are unverified."""
         super().__init__(schema, optional)
-        self._given_model = model
+        self._given_model, self._own_texts = model, own_texts
 
     @classmethod
     def load(cls, folder: None, schema: Schema, device: str | None) -> EntailmentChecker:
@@ -74,26 +77,21 @@ class EntailmentChecker(ValueChecker):
             yield exact, Opinion(words, {fact: judged[same] for fact, same in facts.items() if same in judged})
 
     def verdict(self, record: Record, text: str, exact: Findings, opinion: Opinion) -> Verdict:
+        sure = OWN_THRESHOLD if self._own_texts else self.threshold
+
         def status(fact: Fact) -> Status:
             if fact not in opinion.facts or value_key(fact.value) in NON_VALUES.keys() - {"none"}:
                 return "unverified"
             tags = opinion.facts[fact]
             if doubt(tags) <= self.threshold and fact not in exact.lacking:
-                return "said"
+                return "said" if doubt(tags) <= sure else "unverified"
             contradicted = tags[Tag.WRONG] > (tags[Tag.ABSENT] if doubted else self.threshold)
             return "wrong" if contradicted else "missing"
 
-        doubted = _joined(text, exact.unsupported, list(self._doubted(text, opinion)))
-        return Verdict(tuple((fact, status(fact)) for fact in record.facts), doubted)
-
-    def _doubted(self, text: str, opinion: Opinion) -> Iterator[Unsupported]:
-        """Each run of words with half the doubt that it takes, if one of them has all of it."""
-        for doubtful, group in groupby(opinion.words.items(), lambda word: doubt(word[1]) > self.threshold / 2):
-            spans, tags = zip(*group, strict=True)
-            if doubtful and max(map(doubt, tags)) > self.threshold:
-                start, end, total = spans[0][0], spans[-1][1], np.sum(tags, 0)
-                kind: Kind = "wrong" if total[Tag.WRONG] > total[Tag.ABSENT] else "added"
-                yield Unsupported(start, end, text[start:end], kind)
+        doubted = _joined(text, exact.unsupported, list(_doubted(text, opinion, self.threshold)))
+        # Lesser doubts would only blur the spans of a text that is already known to be false.
+        unsure = (span._replace(kind="unverified") for span in _doubted(text, opinion, sure))
+        return Verdict(tuple((fact, status(fact)) for fact in record.facts), doubted or tuple(unsure))
 
     def _unread(self, record: Record, text: str, obstacle: str) -> Verdict:
         """The exact rules' findings. A name or a word that is not found may have been translated."""
@@ -104,6 +102,16 @@ class EntailmentChecker(ValueChecker):
         )
         rest = [Unsupported(0, len(text), text, "unverified", obstacle)] if text.strip() else []
         return Verdict(facts, (*exact.unsupported, *rest))
+
+
+def _doubted(text: str, opinion: Opinion, threshold: float) -> Iterator[Unsupported]:
+    """Each run of words with half the doubt that it takes, if one of them has all of it."""
+    for doubtful, group in groupby(opinion.words.items(), lambda word: doubt(word[1]) > threshold / 2):
+        spans, tags = zip(*group, strict=True)
+        if doubtful and max(map(doubt, tags)) > threshold:
+            start, end, total = spans[0][0], spans[-1][1], np.sum(tags, 0)
+            kind: Kind = "wrong" if total[Tag.WRONG] > total[Tag.ABSENT] else "added"
+            yield Unsupported(start, end, text[start:end], kind)
 
 
 def _bundled() -> Model:
