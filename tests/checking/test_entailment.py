@@ -195,10 +195,9 @@ def test_the_page_has_the_worst_first(model, command, table):
 def test_a_small_doubt_leaves_only_a_models_own_text_unverified(doubt, faithful):
     class Doubting(WordMatcher):
         def tag(self, rows):
-            shifted = np.array([[1 - doubt, 0, doubt]] * len(Tag))[
-                :, np.argsort([Tag.SUPPORTED, Tag.WRONG, Tag.ABSENT])
-            ]
-            return [Tags(words @ shifted, facts @ shifted) for words, facts in super().tag(rows)]
+            tags = np.zeros(len(Tag))
+            tags[Tag.SUPPORTED], tags[Tag.ABSENT] = 1 - doubt, doubt
+            return [Tags(*[np.tile(tags, (len(row.tokens), 1))] * 2) for row in rows]
 
     record, text = as_row("name[Aromi], type[pub]").record, "Aromi is a pub."
     [anyones], [own] = (

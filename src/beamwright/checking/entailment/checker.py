@@ -89,9 +89,10 @@ class EntailmentChecker(ValueChecker):
             return "wrong" if contradicted else "missing"
 
         doubted = _joined(text, exact.unsupported, list(_doubted(text, opinion, self.threshold)))
-        # Lesser doubts would only blur the spans of a text that is already known to be false.
-        unsure = (span._replace(kind="unverified") for span in _doubted(text, opinion, sure))
-        return Verdict(tuple((fact, status(fact)) for fact in record.facts), doubted or tuple(unsure))
+        facts = tuple((fact, status(fact)) for fact in record.facts)
+        if doubted or not self._own_texts:  # Lesser doubts would only blur the spans that are already found.
+            return Verdict(facts, doubted)
+        return Verdict(facts, tuple(span._replace(kind="unverified") for span in _doubted(text, opinion, sure)))
 
     def _unread(self, record: Record, text: str, obstacle: str) -> Verdict:
         """The exact rules' findings. A name or a word that is not found may have been translated."""
