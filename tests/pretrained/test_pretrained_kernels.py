@@ -14,11 +14,11 @@ from beamwright.models.pretrained import kernels, simd
 from beamwright.models.pretrained.linear import Linear
 from beamwright.models.pretrained.model import LanguageModel
 
-PRECISIONS = ["fp32", *["bf16"] * simd.HAS_BF16, *["int8"] * simd.HAS_INT8]
-TOLERANCE = {"fp32": 1e-5, "bf16": 0.02, "int8": 0.06}
+PRECISIONS = ["fp32", *["bf16"] * simd.HAS_BF16, *["int8"] * simd.HAS_VNNI]
+TOLERANCE = {"fp32": 1e-5, "bf16": 0.02, "int8": 0.06 if simd.HAS_VNNI else 0.1}
 
 
-@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("precision", dict.fromkeys(PRECISIONS + ["int8"] * simd.HAS_INT8))
 @given(rows=st.sampled_from([1, 5, 6, 7, 390]), outputs=st.integers(1, 130), inputs=st.sampled_from([64, 192]))
 def test_products_match_pytorch_and_ignore_other_rows(precision, rows, outputs, inputs):
     torch.manual_seed(0)
@@ -41,6 +41,15 @@ def test_int8_is_not_swamped_by_one_large_feature(outlier):
     small[:, 3] /= 200
     found = Linear(weight, torch.zeros(64), "int8")(x.numpy(), "test")
     assert np.abs(found - (x @ weight.T).numpy()).mean() < 0.03  # One scale for all features gives 0.1 to 0.3.
+
+
+@pytest.mark.skipif(not simd.HAS_INT8, reason="the processor has no int8")
+@pytest.mark.parametrize("weight", [simd.LARGEST_INT8, -simd.LARGEST_INT8])
+def test_the_largest_int8_products_do_not_saturate(weight):
+    x, weights = np.full((1, 64), 255, np.uint8), np.full((1, 16, 4 * simd.LANES), weight, np.int8)
+    columns, out = np.repeat(np.float32([[1], [0], [0]]), simd.LANES, 1), np.empty((1, simd.LANES), np.float32)
+    kernels.multiply(x, np.float32([[1, 0]]), weights, columns, out, kernels.STORE)
+    assert np.all(out == 64 * 255 * weight)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +89,7 @@ def test_a_text_depends_on_its_prompt_alone(tiny, tokenizer, name, precision):
 
 
 def test_a_missing_precision_falls_back_with_a_warning(tiny, tokenizer, monkeypatch):
-    monkeypatch.setattr(simd, "HAS_INT8", False)
+    monkeypatch.setattr(simd, "HAS_VNNI", False)
     with pytest.warns(UserWarning, match="no int8 .* using fp32"):
         network, precision = LanguageModel(tiny("gpt2"), tokenizer, "int8").engine
     assert network and precision == "fp32"

@@ -9,7 +9,7 @@ from numpy import ndarray
 from torch import Tensor
 
 from beamwright.models.pretrained import kernels
-from beamwright.models.pretrained.simd import BF16, LANES
+from beamwright.models.pretrained.simd import BF16, LANES, LARGEST_INT8
 
 _TYPES: dict[str, tuple[type, type]] = {  # of weights, and of inputs
     "fp32": (np.float32, np.float32),
@@ -69,7 +69,7 @@ class Linear:
             piece = torch.nn.functional.pad(piece, (0, 0, 0, -len(piece) % LANES))
             if precision == "int8":
                 piece = ((piece / torch.from_numpy(self._factors)).reshape(-1, LANES) @ _UNMIXING).view(-1, inputs)
-                scales = piece.abs().amax(1).clamp(min=1e-30) / 127
+                scales = piece.abs().amax(1).clamp(min=1e-30) / LARGEST_INT8
                 piece = (piece / scales[:, None]).round().to(torch.int8)
                 self._columns[:2, start : start + len(piece)] = torch.stack([scales, piece.sum(1) * scales]).numpy()
             elif precision == "bf16":

@@ -118,7 +118,8 @@ class LanguageModel:
 
     def _kernel_precision(self) -> str:
         wanted = self.asked_precision or self._own_precision
-        return wanted if {"int8": simd.HAS_INT8, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
+        # Without VNNI weights have a bit less, which changes a language model's choices too often.
+        return wanted if {"int8": simd.HAS_VNNI, "bf16": simd.HAS_BF16}.get(wanted) else "fp32"
 
     def _warning_of(self, engine: Engine) -> Engine:
         if self.asked_precision not in (None, engine.precision):

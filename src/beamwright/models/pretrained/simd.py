@@ -19,7 +19,9 @@ FEATURES = set(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
 REGISTER = 16 if "+avx512f" in FEATURES else 8  # floats
 LANES = 64 if REGISTER == 16 else 16  # as many as let six vectors stay in registers
 HAS_BF16 = "+avx512bf16" in FEATURES
-HAS_INT8 = ("+avx512vnni" if REGISTER == 16 else "+avxvnni") in FEATURES
+HAS_VNNI = ("+avx512vnni" if REGISTER == 16 else "+avxvnni") in FEATURES
+HAS_INT8 = HAS_VNNI or (REGISTER == 8 and "+avx2" in FEATURES)
+LARGEST_INT8 = 127 if HAS_VNNI else 64  # weight. Without VNNI, two products with inputs up to 255 must fit in 16 bits.
 BF16, FP16 = np.uint16, np.int16
 
 _FLOAT, _INT, _SHORT, _BYTE = ir.FloatType(), ir.IntType(32), ir.IntType(16), ir.IntType(8)
@@ -150,7 +152,13 @@ def dot(e: _Emitter) -> ir.Value:
     parts = []
     for start in range(0, LANES, REGISTER):
         before, columns = (e.select(whole, whole, range(start, start + REGISTER)) for whole in (sums, weights))
-        parts.append(e.call(f"{name}.{32 * REGISTER}", before.type, before, factor, columns))
+        if e.holds(3, np.int8) and not HAS_VNNI:
+            operands = (b.bitcast(one, ir.VectorType(_BYTE, 4 * REGISTER)) for one in (factor, columns))
+            pairs = e.call("x86.avx2.pmadd.ub.sw", ir.VectorType(_SHORT, 2 * REGISTER), *operands)
+            fours = e.call("x86.avx2.pmadd.wd", before.type, pairs, e.repeat(_SHORT(1), 2 * REGISTER))
+            parts.append(b.add(before, fours))
+        else:
+            parts.append(e.call(f"{name}.{32 * REGISTER}", before.type, before, factor, columns))
     while len(parts) > 1:
         parts = [*parts[2:], e.select(parts[0], parts[1], range(2 * parts[0].type.count))]
     return b.bitcast(parts[0], _FLOATS)
