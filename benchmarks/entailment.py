@@ -2,7 +2,8 @@
 
     python benchmarks/entailment.py DATA [--tune | THRESHOLD]
 
-DATA holds rated/ and rel2text/. --tune scores a range of thresholds, on the records whose id divides by 4 alone.
+DATA holds rated/ and rel2text/. --tune scores a range of thresholds on validation data alone: the rated records whose
+id divides by 4, and Rel2Text's validation split.
 """
 
 import json
@@ -10,6 +11,7 @@ import re
 import sys
 import tomllib
 from pathlib import Path
+from random import Random
 from statistics import fmean
 
 from beamwright.checking.entailment.checker import EntailmentChecker
@@ -17,6 +19,7 @@ from beamwright.records import as_row
 from beamwright.text.schema import Schema
 
 BAD_UNDER, GOOD_FROM = 65, 92  # a WebNLG text's lowest rating
+THRESHOLDS = 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9
 SPOILINGS = "swapped", "other_relation", "negated", "invented"
 
 
@@ -51,7 +54,9 @@ def lowest_rating(line):
 
 def webnlg(rated, verdicts):
     good = [lowest_rating(line) >= GOOD_FROM for line in rated]
-    return f"{balanced_accuracy(good, [verdict.faithful for verdict in verdicts]):.3f}"
+    by_side = ([one for one, own in zip(verdicts, good, strict=True) if own == side] for side in (True, False))
+    shares = "of good texts {}, of bad ones {}".format(*(passing(None, side) for side in by_side))
+    return f"{balanced_accuracy(good, [verdict.faithful for verdict in verdicts]):.3f} ({shares})"
 
 
 def rated_sets(data, tuning):
@@ -62,10 +67,35 @@ def rated_sets(data, tuning):
         yield name, score, rated, [(record(line), line["text"]) for line in rated]
 
 
+def passing(_, verdicts):
+    return f"{fmean(verdict.faithful for verdict in verdicts):.1%} pass"
+
+
+def validation_sentences(data):
+    """Rel2Text's validation sentences that name both ends of their triple, true and spoiled as the test split is."""
+    triples, wordings = [], []
+    for line in lines(data / "rel2text/dev.jsonl"):
+        subject, relation, value = line["triples"][0].split(" | ", 2)
+        wording = line["text"].replace(subject, "{0}", 1).replace(value, "{1}", 1)
+        if "{0}" in wording and "{1}" in wording:
+            triples.append((record(line), subject, value))
+            wordings.append((relation, wording))
+    random = Random(0)
+    others = [random.choice([one for one in wordings if one[0] != relation]) for relation, _ in wordings]
+    for name, own, order in ("true", wordings, 1), ("swapped", wordings, -1), ("other_relation", others, 1):
+        pairs = zip(triples, own, strict=True)
+        yield (
+            f"rel2text {name}",
+            passing,
+            None,
+            [(one, text.format(*ends[::order])) for (one, *ends), (_, text) in pairs],
+        )
+
+
 def tune(checker, data):
-    for name, score, rated, pairs in rated_sets(data, tuning=True):
+    for name, score, rated, pairs in (*rated_sets(data, tuning=True), *validation_sentences(data)):
         read = list(zip(pairs, checker.read(checker.model, pairs), strict=True))
-        for checker.threshold in (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
+        for checker.threshold in THRESHOLDS:
             print(name, checker.threshold, score(rated, [checker.verdict(*pair, *one) for pair, one in read]))
 
 
@@ -78,7 +108,7 @@ def measure(checker, data):
     for kind in ("true", *SPOILINGS):
         own = [line for line in spoiled if kind in line]
         verdicts = checker.check([*map(record, own)], [line[kind] for line in own])
-        print(f"rel2text {kind} ({len(own)} texts): {fmean(verdict.faithful for verdict in verdicts):.1%} pass")
+        print(f"rel2text {kind} ({len(own)} texts):", passing(own, verdicts))
     new = tomllib.loads(Path(__file__).with_name("entailment_texts.toml").read_text("utf-8"))["texts"]
     for side, kind in enumerate(("true", "false"), 1):
         texts = [re.sub(r"\[(.*?)\|(.*?)\]", rf"\{side}", text) for _, text in new]

@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import beamwright
@@ -18,7 +19,10 @@ from beamwright.checking.entailment.parts import PART_TOKENS
 from beamwright.records import as_row
 from beamwright.text.schema import Schema
 from beamwright.training.cleaning import cleaned
+from beamwright.training.entailment.fitting import LowRank
 from beamwright.training.entailment.graphs import Graphs
+from beamwright.training.entailment.passages import Claim, Passage, Piece
+from beamwright.training.entailment.spoiling import Spoiler
 from beamwright.training.entailment.stories import story
 from beamwright.training.entailment.styling import restyle
 
@@ -46,6 +50,16 @@ class WordMatcher:
                 matched[positions] = matched[positions].all()
             tags.append(Tags(*[np.eye(len(Tag))[np.where(matched, Tag.SUPPORTED, Tag.ABSENT)]] * 2))
         return tags
+
+
+class Doubting(WordMatcher):
+    def __init__(self, doubt):
+        super().__init__()
+        self.tags = np.zeros(len(Tag))
+        self.tags[Tag.SUPPORTED], self.tags[Tag.ABSENT] = 1 - doubt, doubt
+
+    def tag(self, rows):
+        return [Tags(*[np.tile(self.tags, (len(row.tokens), 1))] * 2) for row in rows]
 
 
 @pytest.fixture
@@ -193,15 +207,43 @@ def test_the_page_has_the_worst_first(model, command, table):
 
 @pytest.mark.parametrize(("doubt", "faithful"), [(0.01, True), (0.2, False)])
 def test_a_small_doubt_leaves_only_a_models_own_text_unverified(doubt, faithful):
-    class Doubting(WordMatcher):
-        def tag(self, rows):
-            tags = np.zeros(len(Tag))
-            tags[Tag.SUPPORTED], tags[Tag.ABSENT] = 1 - doubt, doubt
-            return [Tags(*[np.tile(tags, (len(row.tokens), 1))] * 2) for row in rows]
-
     record, text = as_row("name[Aromi], type[pub]").record, "Aromi is a pub."
     [anyones], [own] = (
-        EntailmentChecker(Schema(), model=Doubting(), own_texts=own_texts).check([record], [text])
+        EntailmentChecker(Schema(), model=Doubting(doubt), own_texts=own_texts).check([record], [text])
         for own_texts in (False, True)
     )
     assert anyones.faithful and own.faithful == faithful and not own.faulty
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "faithful"),
+    [("Aromi is in Ely.", 0.2, True), ("Aromi is in town.", 0.2, False), ("Aromi is in town.", 0.01, True)],
+)
+def test_a_name_that_leaves_no_trace_takes_a_sure_model(text, doubt, faithful):
+    [verdict] = EntailmentChecker(Schema(), model=Doubting(doubt)).check([as_row("Aromi | town | Ély").record], [text])
+    assert verdict.faithful == faithful and not verdict.faulty
+
+
+def test_training_has_the_gradient_of_a_plain_layer():
+    torch.manual_seed(0)
+    weight, bias, wanted = torch.randn(128, 64) / 8, torch.randn(128), torch.randn(2, 5, 128)
+    x = torch.randn(2, 5, 64, requires_grad=True)
+    layer = LowRank("dense", weight, bias)
+    torch.nn.init.normal_(layer.up, std=0.1)
+    ours, plain = layer(x), torch.nn.functional.linear(x, weight + layer.up @ layer.down, bias)
+    assert torch.allclose(ours, plain, atol=0.1)
+    found, exact = (torch.autograd.grad(y, (x, layer.up, layer.down), wanted) for y in (ours, plain))
+    assert all((one - other).norm() < 0.03 * other.norm() for one, other in zip(found, exact, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_name_that_the_text_replaces_makes_its_facts_wrong(seed):
+    claim = Claim("leader", "Ann Lee", "Norland")
+    pieces = [
+        Piece("Norland", "subject"),
+        Piece(" is led by ", "wording", (claim,)),
+        Piece("Ann Lee", "value", (claim,)),
+    ]
+    assert Spoiler(Random(seed), [])._misname(Passage([claim], pieces), claim)
+    [changed] = [piece for piece in pieces[::2] if piece.text not in ("Norland", "Ann Lee")]
+    assert changed.tag == claim.fact_tag == Tag.WRONG

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
+from anyascii import anyascii
 
 from beamwright.checking.entailment.encoding import Tag
 from beamwright.checking.entailment.language import is_english
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from beamwright.checking.entailment.model import Model
 
 THRESHOLD = 0.5  # of doubt in a word or a fact; docs/results/checking.md says how it was chosen
-OWN_THRESHOLD = 0.02  # A search seeks out the tagger's slips, so a model's own texts are unverified from this doubt on.
+OWN_THRESHOLD = 0.05  # A search seeks out the tagger's slips, so a model's own texts are unverified from this doubt on.
 
 
 class EntailmentChecker(ValueChecker):
@@ -77,14 +78,15 @@ class EntailmentChecker(ValueChecker):
             yield exact, Opinion(words, {fact: judged[same] for fact, same in facts.items() if same in judged})
 
     def verdict(self, record: Record, text: str, exact: Findings, opinion: Opinion) -> Verdict:
-        sure = OWN_THRESHOLD if self._own_texts else self.threshold
+        sure, openings = OWN_THRESHOLD if self._own_texts else self.threshold, _openings(text)
 
         def status(fact: Fact) -> Status:
             if fact not in opinion.facts or value_key(fact.value) in NON_VALUES.keys() - {"none"}:
                 return "unverified"
             tags = opinion.facts[fact]
             if doubt(tags) <= self.threshold and fact not in exact.lacking:
-                return "said" if doubt(tags) <= sure else "unverified"
+                allowed = OWN_THRESHOLD if _has_untraced_name(fact, openings) else sure
+                return "said" if doubt(tags) <= allowed else "unverified"
             contradicted = tags[Tag.WRONG] > (tags[Tag.ABSENT] if doubted else self.threshold)
             return "wrong" if contradicted else "missing"
 
@@ -113,6 +115,16 @@ def _doubted(text: str, opinion: Opinion, threshold: float) -> Iterator[Unsuppor
             start, end, total = spans[0][0], spans[-1][1], np.sum(tags, 0)
             kind: Kind = "wrong" if total[Tag.WRONG] > total[Tag.ABSENT] else "added"
             yield Unsupported(start, end, text[start:end], kind)
+
+
+def _openings(text: str) -> set[str]:
+    return {word[:3] for word in WORD.findall(anyascii(text).lower())}
+
+
+def _has_untraced_name(fact: Fact, openings: set[str]) -> bool:
+    """No word starts like one of a triple's names. 'Dutch' is right, but the tagger may accept any word there."""
+    names = [name for name in (fact.subject, fact.value) if fact.subject and name and name[0].isupper()]
+    return any(openings.isdisjoint(_openings(name)) for name in names)
 
 
 def _bundled() -> Model:

@@ -13,10 +13,9 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from beamwright.checking.entailment.encoding import Encoded, pad
-from beamwright.checking.entailment.network import BASE, Tagger, base_file
+from beamwright.checking.entailment.network import BASE, PRECISION, Packed, Tagger, base_file
 from beamwright.errors import InputError
 from beamwright.models.pretrained import simd
-from beamwright.models.pretrained.linear import Linear
 
 ADAPTER = Path(__file__).parents[2] / "bundled" / "entailment" / "adapter.safetensors"
 BATCH_TOKENS = 384  # Larger batches leave the cache.
@@ -30,23 +29,12 @@ class Tags(NamedTuple):
     facts: np.ndarray
 
 
-class _Packed(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor, precision: str) -> None:
-        super().__init__()
-        self.linear = Linear(weight, bias, precision)
-
-    def forward(self, x: Tensor) -> Tensor:
-        out = torch.empty(*x.shape[:-1], self.linear.width)
-        self.linear(x.flatten(0, 1).float().contiguous().numpy(), out.flatten(0, 1).numpy())
-        return out.to(x.dtype)
-
-
 class Model:
     def __init__(self, tokenizer: Tokenizer, weights: Path, adapter: dict[str, Tensor], precision: str) -> None:
         def merged(name: str, weight: Tensor, bias: Tensor) -> nn.Module:
             if f"{name}.up" in adapter:
                 weight = weight + adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
-            return _Packed(weight, bias, precision)
+            return Packed(weight, bias, precision)
 
         between = torch.bfloat16 if precision == "int8" and simd.HAS_BF16 else torch.float32  # for attention above all
         self.tokenizer, self._tagger = tokenizer, Tagger(weights, merged, between)
@@ -74,4 +62,4 @@ def bundled() -> Model:
     except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"cannot load the entailment checker, whose base is {BASE} on the hub: {cause}") from error
-    return Model(Tokenizer.from_file(str(tokenizer)), weights, adapter, "int8" if simd.HAS_INT8 else "fp32")
+    return Model(Tokenizer.from_file(str(tokenizer)), weights, adapter, PRECISION)

@@ -11,10 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from beamwright.checking.entailment.encoding import MAX_TOKENS, ROLES, Batch, Tag
+from beamwright.models.pretrained import simd
+from beamwright.models.pretrained.linear import Linear
 
-BASE, REVISION = "cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"
+BASE, REVISION = "cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
 LAYERS, HEAD_WIDTH, BUCKETS, FARTHEST, EPSILON = 12, 64, 256, 512, 1e-7
-FROZEN = 4  # the lowest layers are the base's own, which spares training a third of its backward pass
+FROZEN = 5  # the lowest layers are the base's own, which spares training their backward pass
+PRECISION = "int8" if simd.HAS_INT8 else "fp32"
 
 MakeLinear = Callable[[str, Tensor, Tensor], nn.Module]
 """Makes a layer from its name in the network, and the base's weight and bias."""
@@ -26,24 +29,40 @@ def base_file(name: str) -> Path:
     return Path(hf_hub_download(BASE, name, revision=REVISION))
 
 
+class Packed(nn.Module):
+    """A fixed linear layer on the CPU kernels of the pretrained models."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, precision: str = PRECISION) -> None:
+        super().__init__()
+        self.linear = Linear(weight, bias, precision)
+
+    def forward(self, x: Tensor) -> Tensor:
+        out = torch.empty(*x.shape[:-1], self.linear.width)
+        self.linear(x.flatten(0, 1).float().contiguous().numpy(), out.flatten(0, 1).numpy())
+        return out.to(x.dtype)
+
+
 class Tagger(nn.Module):
     def __init__(
         self, weights: Path, linear: MakeLinear, dtype: torch.dtype = torch.float32, device: str = "cpu"
     ) -> None:
         super().__init__()
 
-        def base(name: str) -> Tensor:
-            """Each tensor maps the file anew, so that its pages are given back once it has been packed."""
+        def mapped(name: str) -> Tensor:
+            """Each tensor maps the file anew, so that its pages are given back once it has been used."""
             key = name if name.startswith(("pooler", "classifier")) else f"deberta.{name}"
             with safe_open(weights, "pt") as file:
-                return file.get_tensor(key).to(device)
+                return file.get_tensor(key)
+
+        def base(name: str) -> Tensor:
+            return mapped(name).to(device)
 
         self.dtype = dtype
-        self.embeddings = base("embeddings.word_embeddings.weight")
+        self.embed = lambda tokens: mapped("embeddings.word_embeddings.weight")[tokens].to(device, dtype)
         self.norm = _Norm(base, "embeddings.LayerNorm", dtype)
         distances = _Norm(base, "encoder.LayerNorm", torch.float32)(base("encoder.rel_embeddings.weight"))
         self.layers = nn.ModuleList(_Layer(base, number, distances, linear, dtype) for number in range(LAYERS))
-        self.roles = nn.Parameter(torch.zeros(ROLES, self.embeddings.shape[1], device=device))
+        self.roles = nn.Parameter(torch.zeros(ROLES, distances.shape[1], device=device))
         self.dense = linear("dense", base("pooler.dense.weight"), base("pooler.dense.bias"))
         # One head for words and one for facts. Both start as the base's judgement of a whole pair of sentences.
         self.head_weight = nn.Parameter(base("classifier.weight").repeat(2, 1))
@@ -51,8 +70,8 @@ class Tagger(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each token's logits as a word of the text, and as part of a fact: [rows, tokens, tags] twice."""
-        tokens, roles, real = (torch.as_tensor(one, device=self.roles.device) for one in batch)
-        x = self.norm(self.embeddings[tokens].to(self.dtype))
+        roles, real = (torch.as_tensor(one, device=self.roles.device) for one in (batch.roles, batch.real))
+        x = self.norm(self.embed(torch.as_tensor(batch.tokens)))
         padding = torch.where(real, 0, -1e4).to(self.dtype)[:, None, :]
         for number, layer in enumerate(self.layers):
             if number == FROZEN:

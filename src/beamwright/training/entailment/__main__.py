@@ -9,7 +9,7 @@ from beamwright.training.entailment.fitting import fit
 def main(
     data: Annotated[Path, typer.Argument(help="Holds the corpora that the model card lists.", exists=True)],
     folder: Annotated[Path, typer.Argument(help="Gets adapter.safetensors and a checkpoint.")],
-    steps: int = 6000,
+    steps: int = 3000,
     seed: int = 0,
 ) -> None:
     """Train the entailment checker's adapter."""

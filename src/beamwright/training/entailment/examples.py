@@ -23,12 +23,12 @@ from beamwright.training.entailment.styling import restyle
 from beamwright.training.entailment.utterances import Utterances, e2e_pairs, sgd_pairs
 
 SHARES = {
-    "relations": 20,
+    "relations": 22,
     "deeds": 6,
     "linked": 5,
-    "graphs": 30,
-    "stories": 11,
-    "invented": 11,
+    "graphs": 38,
+    "stories": 9,
+    "invented": 9,
     "infoboxes": 4,
     "claims": 5,
     "sgd": 6,

@@ -1,8 +1,10 @@
 """Trains low-rank changes to the base model (Hu et al., 2021) on a stream of spoiled passages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import torch
 from safetensors.torch import save_file
@@ -12,30 +14,48 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from beamwright.checking.entailment.encoding import Tag
-from beamwright.checking.entailment.network import FROZEN, Tagger, base_file
+from beamwright.checking.entailment.network import FROZEN, Packed, Tagger, base_file
 from beamwright.training.entailment.examples import BATCH_TOKENS, Labelled, Sources, batches
 
-RANK, RATE, WARM_UP, COOLING = 32, 7e-4, 60, 0.7  # The rate falls to nothing over the last `COOLING` of the steps.
+RANK, RATE, WARM_UP, COOLING = 16, 7e-4, 60, 0.7  # The rate falls to nothing over the last `COOLING` of the steps.
 WEIGHTS = 2.5, 1.0, 1.2  # by tag: a wrong value is few tokens, and matters as much as a long invention
-KEPT = 0.75  # of the learned change. Nearer to its base, the model doubts fewer true texts of unseen relations.
+KEPT = 0.875  # of the learned change. Nearer to its base, the model doubts fewer true texts of unseen relations.
 WRITERS = 2  # processes that make examples while a GPU trains
 SAVED_EVERY = 250
 
 
-class _LowRank(nn.Module):
+class _Through(torch.autograd.Function):
+    """The base's weights never change, so the gradient too is a product with a matrix that is packed once."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: Packed, transposed: Packed) -> Tensor:
+        context.transposed = transposed
+        return layer(x)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed(*gradients), None, None
+
+
+class LowRank(nn.Module):
     def __init__(self, name: str, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.weight, self.bias = weight.bfloat16(), bias.bfloat16()
+        self.fixed: Callable[[Tensor], Tensor]
+        if weight.is_cpu:
+            layers = Packed(weight, bias), Packed(weight.T.contiguous(), torch.zeros(weight.shape[1]))
+            self.fixed = lambda x: _Through.apply(x, *layers)
+        else:
+            self.fixed = partial(functional.linear, weight=weight, bias=bias)
         self.adapted = not name.startswith(tuple(f"layers.{number}." for number in range(FROZEN)))
         if self.adapted:
             self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]).to(weight.device) / weight.shape[1] ** 0.5)
             self.up = nn.Parameter(weight.new_zeros(len(weight), RANK))
 
     def forward(self, x: Tensor) -> Tensor:
-        y = functional.linear(x, self.weight, self.bias)
-        if self.adapted:
-            y = y + functional.linear(functional.linear(x, self.down.bfloat16()), self.up.bfloat16())
-        return y
+        y = self.fixed(x)
+        if not self.adapted:
+            return y
+        return torch.addmm(y.flatten(0, 1), x.flatten(0, 1) @ self.down.T, self.up.T).view_as(y)
 
 
 class _Stream(IterableDataset):
@@ -62,7 +82,7 @@ def fit(data: Path, folder: Path, steps: int, seed: int) -> None:
     """Write the adapter to `folder`. A checkpoint there is taken up where it stopped."""
     torch.manual_seed(seed)
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    tagger = Tagger(base_file("model.safetensors"), _LowRank, torch.bfloat16, device)
+    tagger = Tagger(base_file("model.safetensors"), LowRank, device=device)
     others = [parameter for parameter in tagger.parameters() if parameter is not tagger.roles]
     optimiser = torch.optim.AdamW([{"params": others}, {"params": [tagger.roles]}], betas=(0.9, 0.98), fused=True)
     checkpoint, done, losses = folder / "checkpoint.pt", 0, []

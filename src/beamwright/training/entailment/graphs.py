@@ -13,6 +13,7 @@ from beamwright.training.entailment.wording import expand, toml
 
 KINDS = toml("kinds.toml")
 CONFUSED = 0.3  # of paragraphs, in which a fact is said in the words of another relation
+_PEOPLE = ("person", "athlete")
 _PLACES = ("&city", "&region", "&country")
 
 
@@ -105,7 +106,7 @@ class Graphs:
             if relation != confused and len(phrase.claims) == 1 and not triples and random.random() < 0.08:
                 phrases.append(Phrase(phrase.claims, _wording(relation, phrase.claims[0], random), phrase.values))
         noun = expand(KINDS[kind]["nouns"], random) if random.random() < 0.6 else ""
-        subject = Subject(name, triples, noun or None, person=kind == "person", name_slots="title|label")
+        subject = Subject(name, triples, noun or None, person=kind in _PEOPLE, name_slots="title|label")
         if random.random() < (0.15 if triples else 0.7) or (not noun and any(p.wording[0] == "<" for p in phrases)):
             slots = "occupation|profession" if subject.person else "instance of|instance of|type|category"
             subject.kind = self._phrase(_Relation(slots, KINDS[kind]["kinds"], "{}", True), random)

@@ -61,8 +61,9 @@ class Spoiler:
             self._exchange_values: 3,
             self._change_slot: 4,
             self._reverse: 5,
-            self._change_subject: 2,
+            self._change_subject: 4,
             self._rename: 1.5,
+            self._misname: 3,
             self._negate: 2,
             self._oppose: 3,
             self._bound: 1,
@@ -115,6 +116,22 @@ class Spoiler:
         for piece in named:
             piece.own_tag = Tag.WRONG
         _replace_name(passage, name, expand("@title|@person|@firm|@city", self.random))
+        return True
+
+    def _misname(self, passage: Passage, claim: Claim) -> bool:
+        """The text has another word for a name that it gives once, as a weak model does for one that it cannot copy."""
+        name = self.random.choice([claim.subject or claim.value, claim.value])
+        named = [piece for piece in passage.pieces if name.lower() in piece.text.lower()]
+        if not (name.istitle() and name not in FLIPPED and [piece.text for piece in named] == [name]):
+            return False
+        stranger = expand("@place|@city|@brand|@title|@person|@food|@goods", self.random)
+        stranger = self.random.choice([stranger, stranger, name[:2] + stranger[2:]])
+        if _words(stranger) & _words(" ".join(f"{one.subject} {one.value}" for one in passage.record)):
+            return False
+        for other in passage.record:
+            if name in (other.subject, other.value) and other.fact_tag == Tag.SUPPORTED:
+                other.fact_tag, other.value_tag, other.wording_tag = Tag.WRONG, None, None
+        named[0].text, named[0].own_tag = self.random.choice([stranger, stranger.lower()]), Tag.WRONG
         return True
 
     def _add_unsaid(self, passage: Passage) -> None:

@@ -17,8 +17,8 @@ def _unaccented(text: str) -> str:
 def restyle(passage: Passage, random: Random) -> None:
     names = [piece for piece in passage.pieces if piece.role in ("value", "subject") and piece.text[:1].isupper()]
     chance = random.random()
-    if chance < 0.06:
-        for piece in random.choice([passage.pieces, names]):
+    if chance < 0.07:
+        for piece in random.choice([passage.pieces, names, names[:1], names[-1:]]):
             piece.text = piece.text.lower()
     elif chance < 0.1 and names:
         piece = random.choice(names)
