@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from beamwright.checking.entailment.encoding import Encoded, pad
+from beamwright.checking.entailment.encoding import Encoded, Tag, pad
 from beamwright.checking.entailment.network import BASE, PRECISION, Packed, Tagger, base_file
 from beamwright.errors import InputError
 from beamwright.models.pretrained import simd
@@ -43,16 +43,19 @@ class Model:
 
     @torch.inference_mode()
     def tag(self, rows: Sequence[Encoded]) -> list[Tags]:
-        by_length, tags = defaultdict(list), dict[int, Tags]()
+        # Made beforehand: small results left between the batches' large temporaries would keep the heap from shrinking.
+        tags = [Tags(*np.empty((2, len(row.tokens), len(Tag)), np.float32)) for row in rows]
+        by_length = defaultdict(list)
         for at, row in enumerate(rows):
             by_length[-(-len(row.tokens) // PADDING) * PADDING].append(at)
         for length, alike in by_length.items():
             size = max(1, BATCH_TOKENS // length)
             for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
-                words, facts = self._tagger(pad([rows[at] for at in batch], PADDING))
-                by_row = map(Tags, words.softmax(-1).numpy(), facts.softmax(-1).numpy(), strict=True)
-                tags.update(zip(batch, by_row, strict=True))
-        return [tags[at] for at in range(len(rows))]
+                logits = torch.stack(self._tagger(pad([rows[at] for at in batch], PADDING)), 1)
+                for at, (words, facts) in zip(batch, logits.softmax(-1).numpy(), strict=True):
+                    count = len(rows[at].tokens)
+                    tags[at].words[:], tags[at].facts[:] = words[:count], facts[:count]
+        return tags
 
 
 @cache
