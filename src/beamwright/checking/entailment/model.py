@@ -13,9 +13,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from beamwright.checking.entailment.encoding import Encoded, Tag, pad
-from beamwright.checking.entailment.network import BASE, PRECISION, Packed, Tagger, base_file
+from beamwright.checking.entailment.network import BASE, BETWEEN, Packed, Tagger, base_file
 from beamwright.errors import InputError
-from beamwright.models.pretrained import simd
 
 ADAPTER = Path(__file__).parents[2] / "bundled" / "entailment" / "adapter.safetensors"
 BATCH_TOKENS = 384  # Larger batches leave the cache.
@@ -30,14 +29,13 @@ class Tags(NamedTuple):
 
 
 class Model:
-    def __init__(self, tokenizer: Tokenizer, weights: Path, adapter: dict[str, Tensor], precision: str) -> None:
+    def __init__(self, tokenizer: Tokenizer, weights: Path, adapter: dict[str, Tensor]) -> None:
         def merged(name: str, weight: Tensor, bias: Tensor) -> nn.Module:
             if f"{name}.up" in adapter:
                 weight = weight + adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
-            return Packed(weight, bias, precision)
+            return Packed(weight, bias)
 
-        between = torch.bfloat16 if precision == "int8" and simd.HAS_BF16 else torch.float32  # for attention above all
-        self.tokenizer, self._tagger = tokenizer, Tagger(weights, merged, between)
+        self.tokenizer, self._tagger = tokenizer, Tagger(weights, merged, BETWEEN)
         tokenizer.encode_special_tokens = True  # '[SEP]' in a text is only text.
         self._tagger.load_state_dict({name: adapter[name] for name in self._tagger.state_dict()})
 
@@ -65,4 +63,4 @@ def bundled() -> Model:
     except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"cannot load the entailment checker, whose base is {BASE} on the hub: {cause}") from error
-    return Model(Tokenizer.from_file(str(tokenizer)), weights, adapter, PRECISION)
+    return Model(Tokenizer.from_file(str(tokenizer)), weights, adapter)

@@ -18,6 +18,7 @@ BASE, REVISION = "cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45
 LAYERS, HEAD_WIDTH, BUCKETS, FARTHEST, EPSILON = 12, 64, 256, 512, 1e-7
 FROZEN = 5  # the lowest layers are the base's own, which spares training their backward pass
 PRECISION = "int8" if simd.HAS_INT8 else "fp32"
+BETWEEN = torch.bfloat16 if simd.HAS_INT8 and simd.HAS_BF16 else torch.float32  # for attention above all
 
 MakeLinear = Callable[[str, Tensor, Tensor], nn.Module]
 """Makes a layer from its name in the network, and the base's weight and bias."""
@@ -32,9 +33,9 @@ def base_file(name: str) -> Path:
 class Packed(nn.Module):
     """A fixed linear layer on the CPU kernels of the pretrained models."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, precision: str = PRECISION) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.linear = Linear(weight, bias, precision)
+        self.linear = Linear(weight, bias, PRECISION)
 
     def forward(self, x: Tensor) -> Tensor:
         out = torch.empty(*x.shape[:-1], self.linear.width)
