@@ -36,6 +36,7 @@ CASES = [
     ("name[Aromi], kids[no]", "Aromi does not welcome children.", True),
     ("name[𓀀𓀁], type[pub]", "𓀀𓀁 is a pub.", True),
     ("name[𓀀𓀁], type[pub]", "𓀂𓀃 is a pub.", False),
+    ("name[𓀀], type[pub]", "𓀂 is a pub.", False),
     ("Ada Quill | teacher | Bo Lund", "Ada Quill was taught by Bo Lund.", True),
     ("Ada Quill | teacher | Bo Lund", "Ada Quill taught Bo Lund.", False),
 ]

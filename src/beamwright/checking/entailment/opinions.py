@@ -45,8 +45,8 @@ def _gathered(text: str, parted: Parted, results: Iterable[tuple[Encoded, Tags]]
         for at, (start, end) in row.words.items():
             place = slice(offset + start, offset + end)
             # To the model, all characters that it does not know are the same.
-            if row.tokens[at] != unknown or any(text[place].strip() in str(piece) for piece in pieces):
-                characters[place] = tags.words[at]
+            known = row.tokens[at] != unknown or any(text[place].strip() in str(piece) for piece in pieces)
+            characters[place] = tags.words[at] if known else _ABSENT
         for piece, positions in zip(pieces, row.facts, strict=True):
             readings.setdefault(piece, []).append(tags.facts[positions].mean(0))
     # A piece is said if any passage says it, and a fact if all its pieces are.
