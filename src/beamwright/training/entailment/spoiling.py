@@ -38,6 +38,13 @@ def _words(text: str) -> set[str]:
     return {word[:4] for word in re.findall(r"\w{3,}|\d+", text.lower())}
 
 
+def _contradict_name(passage: Passage, name: str) -> None:
+    """Each fact with the name is wrong, and which of its other words are is not known."""
+    for claim in passage.record:
+        if name in (claim.subject, claim.value) and claim.fact_tag == Tag.SUPPORTED:
+            claim.fact_tag, claim.value_tag, claim.wording_tag = Tag.WRONG, None, None
+
+
 def _replace_name(passage: Passage, old: str, new: str) -> None:
     for claim in passage.record:
         claim.subject, claim.value = (
@@ -110,9 +117,7 @@ class Spoiler:
             named := [p for p in passage.pieces if p.text.lower().removesuffix("'s") == name.lower()]
         ):
             return False
-        for other in passage.record:
-            if name in (other.subject, other.value) and other.fact_tag == Tag.SUPPORTED:
-                other.fact_tag, other.value_tag, other.wording_tag = Tag.WRONG, None, None
+        _contradict_name(passage, name)
         for piece in named:
             piece.own_tag = Tag.WRONG
         _replace_name(passage, name, expand("@title|@person|@firm|@city", self.random))
@@ -128,9 +133,7 @@ class Spoiler:
         stranger = self.random.choice([stranger, stranger, name[:2] + stranger[2:]])
         if _words(stranger) & _words(" ".join(f"{one.subject} {one.value}" for one in passage.record)):
             return False
-        for other in passage.record:
-            if name in (other.subject, other.value) and other.fact_tag == Tag.SUPPORTED:
-                other.fact_tag, other.value_tag, other.wording_tag = Tag.WRONG, None, None
+        _contradict_name(passage, name)
         named[0].text, named[0].own_tag = self.random.choice([stranger, stranger.lower()]), Tag.WRONG
         return True
 
